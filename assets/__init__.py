@@ -1,0 +1,6 @@
+"""The files that ship with Shadowpose."""
+
+from pathlib import Path
+
+SHIPPED_MODEL = Path(__file__).with_name("locomotion.npz")
+SHIPPED_RECIPE = Path(__file__).with_name("locomotion.toml")

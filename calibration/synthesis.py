@@ -1,0 +1,143 @@
+"""Training silhouettes: each motion on many bodies, through many cameras, with the faults of real masks."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from core.body.kinematics import articulate, sole_height
+from core.body.render import FAR, draw_capsules
+from core.body.shape import CAPSULES, N_SPHERES, PARTS, RADII, SPHERE_OFFSETS, SPHERE_PARTS, SPHERES, sphere_centres
+from core.body.skeleton import JOINTS, MIRRORED, N_JOINTS, OFFSETS, STATURE, mirror_pose, pose_of
+from core.camera import project
+from core.jit import kernel
+from core.vision.features import N_FEATURES, describe
+
+_TEXTURE_SIZE = 512
+_ONE_CAPSULE = np.array([[0, 1]])
+_HEELS = np.array([SPHERES.index("left_heel"), SPHERES.index("right_heel")])
+# Radians by which people's habitual postures differ. Limbs are mirrored.
+_POSTURE = pose_of(
+    pelvis=(0.03, 0, 0),
+    spine=(0.03, 0, 0),
+    neck=(0.08, 0, 0),
+    left_shoulder=(0.07, 0.07, 0.06),
+    left_elbow=(0, 0.15, 0),
+    left_hip=(0.02, 0.05, 0.015),
+    left_ankle=(0.05, 0.1, 0),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """One body: bone offsets (J, 3), sphere offsets (S, 3), radii (S,), and what it adds to every pose."""
+
+    bones: np.ndarray
+    spheres: np.ndarray
+    radii: np.ndarray
+    posture: np.ndarray
+
+    @classmethod
+    def random(cls, rng: np.random.Generator) -> "Figure":
+        lengths = rng.normal(1, 0.04, N_JOINTS)
+        lengths[JOINTS.index("left_hip")] += rng.normal(0, 0.08)
+        lengths = lengths[np.minimum(np.arange(N_JOINTS), MIRRORED)]
+        girth = np.exp(rng.normal(0.02, 0.09)) * np.exp(rng.normal(0, 0.05, len(PARTS)))
+        girth[PARTS.index("head")] = rng.uniform(0.92, 1.2)
+        # Left and right spheres draw the same numbers.
+        twins = [SPHERES.index(name.replace("right", "left")) for name in SPHERES]
+        radii = RADII * girth[SPHERE_PARTS] * rng.normal(1, 0.05, N_SPHERES)[twins]
+        clothes = rng.uniform(0, 0.03, len(PARTS)) * (rng.random() < 0.5)
+        clothes[[PARTS.index("head"), PARTS.index("foot")]] /= 3
+        spheres = SPHERE_OFFSETS + rng.normal(0, 1, (N_SPHERES, 3))[twins] * (0, 0.005, 0.008)
+        spheres[:, 0] *= rng.normal(1, 0.15)
+        posture = _POSTURE * rng.normal(size=_POSTURE.size)
+        posture += mirror_pose(posture) + 0.3 * _POSTURE * rng.normal(size=_POSTURE.size)
+        return cls(OFFSETS * lengths[:, None], spheres, radii + clothes[SPHERE_PARTS], posture)
+
+    def centres(self, pose: np.ndarray, heading: float, place: np.ndarray) -> np.ndarray:
+        """The spheres (S, 3) in the world, where place is a row of Motion.path."""
+        return _centres(pose + self.posture, heading, place, self.bones, self.spheres)
+
+
+def render_features(poses: np.ndarray, view: float, rng: np.random.Generator) -> np.ndarray:
+    """Features (T, N_FEATURES) of one random person, filmed by one random camera from one view."""
+    return np.array([describe(mask)[0] for mask in render_masks(poses, view, rng)]).reshape(-1, N_FEATURES)
+
+
+def render_masks(poses: np.ndarray, view: float, rng: np.random.Generator) -> list[np.ndarray]:
+    figure = Figure.random(rng)
+    distance, height = np.exp(rng.uniform(np.log(2.4), np.log(9))), rng.uniform(0.6, 2.0)
+    pitch = np.arctan2(height - 0.9, distance) * rng.uniform(0.2, 1.2) + rng.normal(0, 0.04)
+    camera = (height, pitch, rng.normal(0, 0.025))
+    focal = rng.uniform(56, 84) * distance / STATURE
+    # Metres of ragged edge and of swelling; chances in each frame of a hole and of a shadow on the floor.
+    faults = (rng.uniform(0, 0.012), rng.normal(0.002, 0.006), rng.random() ** 3, rng.random() ** 3)
+    place, texture = np.array([0, 0, -distance]), _texture()
+    return [
+        _spoiled_mask(figure.centres(pose, view, place), figure.radii, camera, focal, faults, texture, dice)
+        for pose, dice in zip(poses, rng.random((len(poses), 16)), strict=True)
+    ]
+
+
+@cache
+def _texture() -> np.ndarray:
+    noise = gaussian_filter(np.random.default_rng(0).normal(size=(_TEXTURE_SIZE,) * 2), 1.5, mode="wrap")
+    return (noise / noise.std()).astype(np.float32)
+
+
+@kernel
+def _centres(
+    pose: np.ndarray, heading: float, place: np.ndarray, bones: np.ndarray, spheres: np.ndarray
+) -> np.ndarray:
+    joints, frames, _ = articulate(pose, heading, bones)
+    centres = sphere_centres(joints, frames, spheres) + place
+    centres[:, 1] -= sole_height(joints)
+    return centres
+
+
+@kernel
+def _spoiled_mask(
+    centres: np.ndarray,
+    radii: np.ndarray,
+    camera: tuple,
+    focal: float,
+    faults: tuple,
+    texture: np.ndarray,
+    dice: np.ndarray,
+) -> np.ndarray:
+    ragged, swelling, hole_chance, shadow_chance = faults
+    discs = project(centres, *camera) * np.array([focal, -focal, focal])
+    metre = discs[:, 2].mean()
+    discs[:, 2] *= radii + swelling
+    for axis in range(2):
+        discs[:, axis] += 0.25 * metre + dice[axis] - discs[:, axis].min()
+    height, width = int(discs[:, 1].max() + 0.2 * metre), int(discs[:, 0].max() + 0.25 * metre)
+    field = np.full((height, width), FAR, dtype=np.float32)
+    draw_capsules(discs, CAPSULES, field)
+
+    patch = np.empty((2, 3))
+    if dice[2] < shadow_chance:
+        lower = _HEELS[np.argmax(discs[:, 1][_HEELS])]
+        for end in range(2):
+            patch[end, 0] = discs[lower, 0] + (dice[3 + end] - 0.5) * 0.6 * metre
+            patch[end, 1] = discs[lower, 1] + (0.01 + 0.07 * dice[5 + end]) * metre
+            patch[end, 2] = (0.015 + 0.03 * dice[7]) * metre
+        draw_capsules(patch, _ONE_CAPSULE, field)
+    if dice[8] < hole_chance:
+        hole = np.full_like(field, FAR)
+        for end in range(2):
+            for axis in range(2):
+                patch[end, axis] = discs[int(dice[9] * N_SPHERES), axis]
+                patch[end, axis] += (dice[10 + 2 * end + axis] - 0.5) * 0.2 * metre
+            patch[end, 2] = (0.02 + 0.05 * dice[14]) * metre
+        draw_capsules(patch, _ONE_CAPSULE, hole)
+        field = np.maximum(field, -hole)
+
+    mask, shift = np.empty((height, width), dtype=np.uint8), int(dice[15] * _TEXTURE_SIZE**2)
+    for row in range(height):
+        noise = texture[(row + shift // _TEXTURE_SIZE) % _TEXTURE_SIZE]
+        for column in range(width):
+            mask[row, column] = field[row, column] < ragged * metre * noise[(column + shift) % _TEXTURE_SIZE]
+    return mask

@@ -1,0 +1,1 @@
+"""The numerics of Shadowpose: no Qt and no command line."""

@@ -1,0 +1,1 @@
+"""The skeleton, its kinematics and its silhouette."""

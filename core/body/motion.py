@@ -1,0 +1,47 @@
+"""A stretch of motion on our skeleton."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.body.kinematics import stand, turn_about_y
+from core.body.skeleton import POSE_SIZE, mirror_pose
+
+RATE = 30.0  # Frames a second of all that is learned.
+
+# One frame of motion as a vector, free of where it happens: what the pose GP predicts.
+POSE = slice(0, POSE_SIZE)
+POSE_RATE = slice(POSE_SIZE, 2 * POSE_SIZE)  # Radians a second.
+VELOCITY = slice(2 * POSE_SIZE, 2 * POSE_SIZE + 2)  # Of the pelvis, to the body's left and front; m/s.
+TURN_RATE = 2 * POSE_SIZE + 2  # Radians a second.
+CLEARANCE = 2 * POSE_SIZE + 3  # Of the lower foot above the floor; metres.
+FRAME_SIZE = 2 * POSE_SIZE + 4
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """At RATE: poses (T, POSE_SIZE); unwrapped headings (T,) in radians; path (T, 3) in metres.
+
+    The path holds the pelvis' x, the lower foot's clearance and the pelvis' z.
+    """
+
+    poses: np.ndarray
+    headings: np.ndarray
+    path: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.poses)
+
+    def joints(self) -> np.ndarray:
+        return stand(self.poses, self.headings)[0] + self.path[:, None]
+
+    def mirrored(self) -> "Motion":
+        return Motion(mirror_pose(self.poses), -self.headings, self.path * (-1, 1, 1))
+
+    def frames(self) -> np.ndarray:
+        """(T, FRAME_SIZE), laid out as above."""
+        pose_rate, velocity, turn_rate = (
+            RATE * np.gradient(values, axis=0) for values in (self.poses, self.path, self.headings)
+        )
+        velocity = turn_about_y(velocity, -self.headings)[:, [0, 2]]
+        return np.column_stack([self.poses, pose_rate, velocity, turn_rate, self.path[:, 1]])

@@ -1,0 +1,1 @@
+"""Gaussian-process models of sequences. They know nothing of people."""

@@ -1,0 +1,1 @@
+"""From silhouettes to a skeleton on the floor."""

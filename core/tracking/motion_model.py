@@ -1,0 +1,63 @@
+"""All that the tracker knows about how people move and look."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.models.posterior import Posterior
+
+N_VIEWS = 24  # Evenly round the person: view 0 faces the camera, view 6 the image's right.
+VIEW_STEP = 2 * np.pi / N_VIEWS
+CHANGE_FRAMES = 3  # A change of features is taken over this many frames of the model.
+TRAVEL_FRAMES = 9  # And travel over this many.
+
+
+@dataclass(frozen=True, eq=False)
+class States:
+    """The latent dynamics as a Markov chain over S cells of the latent space, one step a model frame.
+
+    latents (S, Q), the cells' centres; earlier (S, Q), where their frames were CHANGE_FRAMES before;
+    spread (S,), the variance of each latent axis within a cell; travel (S, 2), the recent velocity to the
+    body's left and front; activities (S,), indices; prior (S,); successors and chances (S, K).
+    """
+
+    latents: np.ndarray
+    earlier: np.ndarray
+    spread: np.ndarray
+    travel: np.ndarray
+    activities: np.ndarray
+    prior: np.ndarray
+    successors: np.ndarray
+    chances: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class MotionModel:
+    """A DPLSA with a mixture over views.
+
+    projection (N_FEATURES, F) takes features to the directions in which pose varies most against body and
+    noise. From the latent space, `appearance` predicts them for each view in turn, and `motion` a frame of
+    core.body.motion. noise (N_VIEWS, 2 F, 2 F) is the covariance of the projected features, then of their
+    change, about a state's. embedding (N, Q) holds the training sequences, of the given lengths, and
+    transition (2 Q, Q) their MAR dynamics.
+    """
+
+    credit: str
+    activities: tuple[str, ...]
+    projection: np.ndarray
+    appearance: Posterior
+    motion: Posterior
+    noise: np.ndarray
+    states: States
+    embedding: np.ndarray
+    lengths: np.ndarray
+    transition: np.ndarray
+
+
+def expected_features(appearance: Posterior, states: States) -> np.ndarray:
+    """(S, N_VIEWS, 2 F): each state's projected features, then their change."""
+    now, earlier = (
+        appearance.predict(latents).reshape(len(latents), N_VIEWS, -1)
+        for latents in (states.latents, states.earlier)
+    )
+    return np.concatenate([now, now - earlier], axis=-1)

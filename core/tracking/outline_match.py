@@ -1,0 +1,77 @@
+"""Matching the body's capsules to an outline: one round of iterated closest points."""
+
+import numpy as np
+
+from core.body.shape import CAPSULES, SPHERES, capsule_offset
+from core.jit import inline, kernel
+
+_CLOSE = 0.04  # Metres within which a point counts as explained.
+_FACING = 0.03  # Metres of distance that weigh as much as edges at right angles to each other.
+# Ends that can stick out into empty space, where no outline point would ever find them.
+_TIPS = np.array([s for s, name in enumerate(SPHERES) if name.endswith(("elbow", "hand", "wrist", "knee", "heel", "toe", "skull"))])
+_TIP_WEIGHT = 1.5
+
+
+@inline
+def _robust(residual: float, scale: float) -> float:
+    return 1 / (1 + (residual / scale) ** 2) ** 2  # Geman-McClure: a shadow or a bag soon counts for nothing.
+
+
+@kernel
+def _nearest_capsules(points: np.ndarray, discs: np.ndarray) -> np.ndarray:
+    xs, ys, normal_xs, normal_ys = points[0], points[1], points[2], points[3]
+    costs, nearest = np.full(len(xs), np.inf), np.zeros(len(xs), dtype=np.int64)
+    for c in range(len(CAPSULES)):
+        a, b = CAPSULES[c, 0], CAPSULES[c, 1]
+        for n in range(len(xs)):
+            dx, dy, radius, _ = capsule_offset(xs[n], ys[n], discs, a, b)
+            length = np.sqrt(dx * dx + dy * dy) + 1e-9
+            cost = length - radius + _FACING * (1 - (dx * normal_xs[n] + dy * normal_ys[n]) / length)
+            nearest[n] = c if cost < costs[n] else nearest[n]
+            costs[n] = min(cost, costs[n])
+    return nearest
+
+
+@kernel
+def match_outline(points: np.ndarray, discs: np.ndarray, bounds: tuple, scale: float) -> tuple:
+    """Normal equations for moving discs (S, 3) onto outline points (4, N), all in metres.
+
+    Returns the curvature (3 S, 3 S) and the pull (3 S,) of a robust cost of the given scale, and the share of
+    points that are explained. The picture reaches `bounds` to each side of its centre, in x and y.
+    """
+    curvature, pull = np.zeros((discs.size, discs.size)), np.zeros(discs.size)
+    slope, where, explained = np.empty(6), np.empty(6, dtype=np.int64), 0
+    for n, c in enumerate(_nearest_capsules(points, discs)):
+        dx, dy, radius, along = capsule_offset(points[0, n], points[1, n], discs, CAPSULES[c, 0], CAPSULES[c, 1])
+        length = np.sqrt(dx * dx + dy * dy) + 1e-9
+        out_x, out_y, residual = dx / length, dy / length, length - radius
+        agreement = out_x * points[2, n] + out_y * points[3, n]
+        explained += abs(residual) < _CLOSE and agreement > 0
+        weight = _robust(residual, scale) * max(agreement, 0.0)
+        for end in range(2):
+            share = along if end else 1 - along
+            slope[3 * end], slope[3 * end + 1], slope[3 * end + 2] = share * out_x, share * out_y, share
+            for i in range(3):
+                where[3 * end + i] = 3 * CAPSULES[c, end] + i
+        for i in range(6):
+            pull[where[i]] += weight * residual * slope[i]
+            for j in range(6):
+                curvature[where[i], where[j]] += weight * slope[i] * slope[j]
+
+    for s in _TIPS:
+        x, y, radius = discs[s, 0], discs[s, 1], discs[s, 2]
+        if points.shape[1] == 0 or abs(x) > bounds[0] or abs(y) > bounds[1]:
+            continue
+        n, least = 0, np.inf
+        for candidate in range(points.shape[1]):
+            distance = (points[0, candidate] - x) ** 2 + (points[1, candidate] - y) ** 2
+            if distance < least:
+                n, least = candidate, distance
+        outside = (x - points[0, n]) * points[2, n] + (y - points[1, n]) * points[3, n]
+        if outside > 0:
+            weight = _TIP_WEIGHT * _robust(np.sqrt(least), 2 * scale)
+            for i in range(2):
+                pull[3 * s + i] -= weight * (outside + radius) * points[2 + i, n]
+                for j in range(2):
+                    curvature[3 * s + i, 3 * s + j] += weight * points[2 + i, n] * points[2 + j, n]
+    return curvature, pull, explained / max(points.shape[1], 1)

@@ -1,0 +1,1 @@
+"""From pictures to silhouettes, and from silhouettes to features."""

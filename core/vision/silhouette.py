@@ -1,0 +1,105 @@
+"""One person's outline, picked out of a foreground mask."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.camera import Lens
+
+SMALLEST = 0.1  # Of the frame's shorter side: a person must be this tall, and 20 pixels.
+_FEWEST_ROWS = 20
+_MOST_PIECES = 48
+
+Box = tuple[int, int, int, int]  # Left, top, right, bottom; the last two are outside it.
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouette:
+    """A 0/1 mask whose corner is at (left, top) of the picture that `lens` describes."""
+
+    mask: np.ndarray
+    left: int
+    top: int
+    lens: Lens
+
+    @property
+    def box(self) -> Box:
+        return self.left, self.top, self.left + self.mask.shape[1], self.top + self.mask.shape[0]
+
+    def cut_off(self) -> float:
+        """How much of the outline is the picture's edge, in heights of the silhouette."""
+        left, top, right, bottom = self.box
+        edges = (
+            (left == 0, self.mask[:, 0]),
+            (top == 0, self.mask[0]),
+            (right == self.lens.width, self.mask[:, -1]),
+            (bottom == self.lens.height, self.mask[-1]),
+        )
+        return sum(np.count_nonzero(pixels) for touches, pixels in edges if touches) / len(self.mask)
+
+
+def find_person(
+    foreground: np.ndarray, lens: Lens, corner: tuple[int, int] = (0, 0), previous: Box | None = None
+) -> Silhouette | None:
+    """The main figure in a 0/1 mask that covers the picture from `corner` on: large, and near the last one."""
+    x, y, width, height = cv2.boundingRect(foreground)
+    least = max(SMALLEST * min(lens.width, lens.height), _FEWEST_ROWS)
+    if height < least:
+        return None
+    left, top = corner[0] + x, corner[1] + y
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(foreground[y : y + height, x : x + width], connectivity=8)
+    largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:_MOST_PIECES]
+    pieces = [
+        _Blob([label], (left + x, top + y, left + x + w, top + y + h), area)
+        for label, (x, y, w, h, area) in zip(largest.tolist(), stats[largest].tolist(), strict=True)
+    ]
+    figures = [blob for blob in _join(pieces) if blob.could_be_person(least, lens)]
+    if not figures:
+        return None
+    main = max(figures, key=lambda blob: blob.area * (3 if previous and overlaps(blob.box, previous) else 1))
+    chosen = np.zeros(len(stats), dtype=np.uint8)
+    chosen[main.labels] = 1
+    box = main.box
+    return Silhouette(chosen.take(labels[box[1] - top : box[3] - top, box[0] - left : box[2] - left]), *box[:2], lens)
+
+
+def overlaps(a: Box, b: Box) -> bool:
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+
+
+@dataclass
+class _Blob:
+    labels: list[int]
+    box: Box
+    area: int
+
+    def could_be_person(self, least_height: float, lens: Lens) -> bool:
+        width, height = self.box[2] - self.box[0], self.box[3] - self.box[1]
+        solid = 0.025 * height**2 < self.area < 0.6 * lens.width * lens.height
+        return height >= least_height and width < 2 * height and solid
+
+    def absorb(self, piece: "_Blob") -> bool:
+        """Take in a smaller piece if it lies where a cut-off head, leg or hand would."""
+        left, top, right, bottom = self.box
+        size = max(bottom - top, 2.4 * self.area**0.5)
+        sideways, upright = round(0.06 * size), round(0.13 * size)
+        if not overlaps(piece.box, (left - sideways, top - upright, right + sideways, bottom + upright)):
+            return False
+        if piece.area >= 0.004 * self.area:  # Anything smaller is speckle.
+            self.labels += piece.labels
+            self.area += piece.area
+            a, b, c, d = piece.box
+            self.box = min(left, a), min(top, b), max(right, c), max(bottom, d)
+        return True
+
+
+def _join(pieces: list[_Blob]) -> list[_Blob]:
+    """Group pieces, which come largest first."""
+    groups = []
+    while pieces:
+        group, *pieces = pieces
+        for _ in range(2):  # A foot is near the body only once its shin has joined.
+            pieces = [piece for piece in pieces if not group.absorb(piece)]
+        groups.append(group)
+    return groups
