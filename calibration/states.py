@@ -12,9 +12,9 @@ from core.body.motion import RATE, Motion
 from core.tracking.motion_model import CHANGE_FRAMES, TRAVEL_FRAMES, States
 
 _SHARED_CELLS = 6  # A frame belongs in part to this many cells, which is what links one take to another.
-_SOFTNESS = 1.0
+_SOFTNESS = 0.7
 _SUCCESSORS = 16
-_PACES = {0: 0.08, 1: 0.84, 2: 0.08}  # Chance of advancing so many frames: people differ in cadence.
+_PACES = {0: 0.1, 1: 0.76, 2: 0.14}  # Chance of advancing so many frames: people differ in cadence.
 
 
 def frames_away(lengths: Sequence[int], shift: int) -> np.ndarray:

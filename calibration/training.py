@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from calibration.recipe import Recipe
 from calibration.states import build_states, cell_means, frames_away, mirrored_clusters
 from calibration.synthesis import render_features
-from core.body.motion import CLEARANCE, FRAME_SIZE, POSE, POSE_RATE, RATE, TURN_RATE, VELOCITY, Motion
+from core.body.motion import CLEARANCE, FRAME_SIZE, POSE, POSE_RATE, RATE, SPEED_FRONT, SPEED_LEFT, TURN_RATE, Motion
 from core.body.skeleton import JOINTS, N_ROTATING
 from core.errors import InputError
 from core.models.estimators import DPLSA
@@ -22,8 +22,8 @@ _FRAMES_PER_BODY = 12
 _PROJECTED = 32
 _LATENT_AXES = 8
 _INDUCING = 256
-_STATES = 1200
-_ITERATIONS = 150
+_STATES = 2600
+_ITERATIONS = 100
 _FEATURE_VOTES = 24  # All views together count as this many outputs, beside the motion's.
 _STILL_SPEED = 0.2  # Metres a second, of the faster ankle.
 # Roughly how far a radian at each joint moves the body, so that the latent space attends to what shows.
@@ -45,7 +45,7 @@ def train(recipe: Recipe, progress: Progress = lambda stage, done: None) -> Moti
 
 def learn(motions: Sequence[Motion], labels: np.ndarray, credit: str, progress: Progress) -> MotionModel:
     """Learn the motions and their mirror images, given the name of the activity in each frame."""
-    projection, features, same_body = _render(motions, progress)
+    projection, size, features, same_body = _render(motions, progress)
     motions = [*motions, *(motion.mirrored() for motion in motions)]
     lengths = [len(motion) for motion in motions]
     scales = _frame_scales()
@@ -73,6 +73,7 @@ def learn(motions: Sequence[Motion], labels: np.ndarray, credit: str, progress: 
         credit=credit,
         activities=tuple(names.tolist()),
         projection=projection,
+        size=size,
         appearance=dplsa.feature_mapping_,
         motion=replace(scaled, weights=scaled.weights / scales, mean=scaled.mean / scales),
         noise=_noise(features, expected, cells, earlier, same_body),
@@ -103,17 +104,18 @@ def _render(motions: Sequence[Motion], progress: Progress) -> tuple[np.ndarray, 
         piece for motion in motions for piece in np.array_split(motion.poses, -(-len(motion) // _FRAMES_PER_BODY))
     ]
     ends = np.cumsum([len(piece) for piece in pieces])
-    raw = np.empty((_BODIES, ends[-1], N_VIEWS, len(MIRROR_SIGNS)), dtype=np.float32)
+    raw = np.empty((_BODIES, ends[-1], N_VIEWS, len(MIRROR_SIGNS) + 1), dtype=np.float32)
     for piece, end in zip(pieces, ends, strict=True):
         for body, view in np.ndindex(_BODIES, N_VIEWS):
             angle = VIEW_STEP * (view + rng.uniform(-0.5, 0.5))
             raw[body, end - len(piece) : end, view] = render_features(piece, angle, rng)
         progress("Rendering silhouettes", end / ends[-1])
 
-    projection = _telling_directions(raw)
+    raw, sizes = raw[..., :-1], raw[..., -1]
+    projection, size = _telling_directions(raw), _size_readout(raw, sizes)
     mirrored = (raw @ (MIRROR_SIGNS[:, None] * projection).astype(np.float32))[:, :, -np.arange(N_VIEWS)]
     same_body = np.concatenate([np.arange(len(piece)) >= CHANGE_FRAMES for piece in pieces])
-    return projection, np.concatenate([raw @ projection.astype(np.float32), mirrored], axis=1), np.tile(same_body, 2)
+    return projection, size, np.concatenate([raw @ projection.astype(np.float32), mirrored], axis=1), np.tile(same_body, 2)
 
 
 def _telling_directions(raw: np.ndarray) -> np.ndarray:
@@ -127,11 +129,20 @@ def _telling_directions(raw: np.ndarray) -> np.ndarray:
     return directions[:, ::-1][:, :_PROJECTED]
 
 
+def _size_readout(raw: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Least-squares weights from the features, and a constant, to the log size."""
+    even = np.append(MIRROR_SIGNS > 0, True)
+    design = np.column_stack([raw.reshape(sizes.size, -1)[:, even[:-1]], np.ones(sizes.size)])
+    weights = np.zeros(len(even))
+    weights[even] = np.linalg.solve(design.T @ design + 1e-6 * np.eye(even.sum()), design.T @ sizes.ravel())
+    return weights
+
+
 def _frame_scales() -> np.ndarray:
     scales = np.empty(FRAME_SIZE)
     scales[POSE] = np.repeat([_LEVERS[name.split("_")[-1]] for name in JOINTS[:N_ROTATING]], 3)
     scales[POSE_RATE] = 0.09 * scales[POSE]
-    scales[VELOCITY], scales[TURN_RATE], scales[CLEARANCE] = 0.4, 0.18, 3.0
+    scales[[SPEED_LEFT, SPEED_FRONT]], scales[TURN_RATE], scales[CLEARANCE] = 0.4, 0.18, 3.0
     return scales
 
 

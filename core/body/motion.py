@@ -12,7 +12,7 @@ RATE = 30.0  # Frames a second of all that is learned.
 # One frame of motion as a vector, free of where it happens: what the pose GP predicts.
 POSE = slice(0, POSE_SIZE)
 POSE_RATE = slice(POSE_SIZE, 2 * POSE_SIZE)  # Radians a second.
-VELOCITY = slice(2 * POSE_SIZE, 2 * POSE_SIZE + 2)  # Of the pelvis, to the body's left and front; m/s.
+SPEED_LEFT, SPEED_FRONT = 2 * POSE_SIZE, 2 * POSE_SIZE + 1  # Of the pelvis, in the body's directions; m/s.
 TURN_RATE = 2 * POSE_SIZE + 2  # Radians a second.
 CLEARANCE = 2 * POSE_SIZE + 3  # Of the lower foot above the floor; metres.
 FRAME_SIZE = 2 * POSE_SIZE + 4

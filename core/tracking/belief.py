@@ -1,4 +1,7 @@
-"""The belief over (state, view): a forward filter that keeps every live hypothesis, and its smoother."""
+"""The belief over (state, view): a forward filter that keeps every live hypothesis, and its smoother.
+
+Particles alone soon lose the right view or the right leg, so they are drawn afresh from this in each frame.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,23 +15,26 @@ from core.tracking.likelihood import Likelihood
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 
 _RESTART = 1e-5  # Chance in each step of a jump to anywhere, by which a lost track recovers.
-_BEAM = 0.0
-_TURN_DOUBT = 0.05  # Radians a step: unexplained turning of any state...
+_ROTA = 48  # Those jumps are tried for one state in this many at each step, in turn.
+_BEAM = 220  # States that stay live, besides any with more mass than...
+_LIVE_MASS = 2e-4
+_TURN_DOUBT = 0.05  # Radians a step of unexplained turning in any state...
 _TURN_SHARE = 0.5  # ...and this share of the state's own turning.
-_FACING_BIAS = 0.3  # People face the camera more often than not.
+_FACING_BIAS = 0.8  # Until they move, people face the camera more often than not.
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
     """The filter after one frame: for the live states (W,), their belief and likelihood (W, N_VIEWS).
 
-    `frames` model frames went by since the step before, in which the line of sight swung by `swing` views.
+    `ticks` model frames went by since the step before, and in each the line of sight swung by `swing` views.
     """
 
+    number: int
     states: np.ndarray
     belief: np.ndarray
     likelihood: np.ndarray
-    frames: float
+    ticks: int
     swing: float
     strangeness: float
 
@@ -36,39 +42,48 @@ class Step:
 class Belief:
     def __init__(self, model: MotionModel) -> None:
         states = model.states
-        self.likelihood = Likelihood(model)
+        self._likelihood = Likelihood(model)
         facing = np.exp(_FACING_BIAS * np.cos(VIEW_STEP * np.arange(N_VIEWS)))
         self._prior = np.outer(states.prior, facing / facing.sum()).astype(np.float32)
         turns = model.motion.predict(states.latents)[:, TURN_RATE] / RATE / VIEW_STEP
         variances = (_TURN_DOUBT / VIEW_STEP) ** 2 + (_TURN_SHARE * turns) ** 2
+        self._everywhere = np.arange(len(turns))
         self._chain = (
-            np.ascontiguousarray(states.successors, dtype=np.int64),
+            np.ascontiguousarray(states.successors, dtype=np.int32),
             np.ascontiguousarray(states.chances, dtype=np.float32),
             np.column_stack([turns, variances]),
         )
 
-    def forward(self, last: Step | None, evidence: Evidence, seconds: float, swing: float) -> Step:
-        """The step after `last`, `seconds` later, with the person `swing` radians further to the right."""
-        frames, swing = seconds * RATE, swing / VIEW_STEP
-        if last is None:
-            states, predicted = np.arange(len(self._prior)), self._prior.copy()
-        else:
-            carried = _carry(last.states, last.belief, frames, swing, *self._chain, False)
-            states, predicted = _prune(carried, self._prior, _RESTART, _BEAM)
-        likelihood, strangeness = self.likelihood(evidence, states)
-        _weigh(predicted, likelihood)
-        return Step(states, predicted, likelihood, frames, swing, strangeness)
+    def start(self, evidence: Evidence) -> Step:
+        return self._observe(0, self._everywhere, self._prior.copy(), evidence, 0, 0.0)
+
+    def forward(self, last: Step, evidence: Evidence, ticks: int, swing: float) -> Step:
+        """The step `ticks` model frames after `last`, with the person `swing` radians further to the right."""
+        states, belief, swing = last.states, last.belief, swing / VIEW_STEP / ticks
+        for _ in range(ticks):
+            states, belief = _advance(states, belief, swing, *self._chain)
+        states, belief = _prune(states, belief, self._prior, last.number % _ROTA, _BEAM, _LIVE_MASS)
+        return self._observe(last.number + 1, states, belief, evidence, ticks, swing)
 
     def smooth(self, steps: Sequence[Step]) -> list[np.ndarray]:
         """The belief at each step, given the later ones too."""
         beliefs, future = [steps[-1].belief], np.ones_like(steps[-1].belief)
         for step, later in zip(steps[-2::-1], steps[:0:-1], strict=True):
             _weigh(future, later.likelihood)
-            carried = _carry(later.states, future, later.frames, later.swing, *self._chain, True)
-            future = carried[step.states] + np.float32(_RESTART * np.vdot(future, self._prior[later.states]))
+            states, restart = later.states, _RESTART * _overlap(later.states, future, self._prior)
+            for earlier in [self._everywhere] * (later.ticks - 1) + [step.states]:
+                states, future = earlier, _retreat(states, future, earlier, later.swing, *self._chain)
+            future += restart
             _weigh(belief := future.copy(), step.belief)
             beliefs.append(belief)
         return beliefs[::-1]
+
+    def _observe(
+        self, number: int, states: np.ndarray, belief: np.ndarray, evidence: Evidence, ticks: int, swing: float
+    ) -> Step:
+        likelihood, strangeness = self._likelihood(evidence, states)
+        _weigh(belief, likelihood)
+        return Step(number, states, belief, likelihood, ticks, swing, strangeness)
 
 
 @kernel
@@ -76,25 +91,18 @@ def _weigh(belief: np.ndarray, weights: np.ndarray) -> None:
     """Multiply in place, and normalise."""
     flat, factors, total = belief.reshape(-1), weights.reshape(-1), np.float32(0)
     for i in range(len(flat)):
-        flat[i] = flat[i] * factors[i] + np.float32(1e-25)  # Denormal numbers are very slow.
-        total += flat[i]
+        total += flat[i] * factors[i]
     for i in range(len(flat)):
-        flat[i] /= total
+        flat[i] = flat[i] * factors[i] / total + np.float32(1e-18)  # Denormal numbers are very slow.
 
 
 @kernel
-def _prune(carried: np.ndarray, prior: np.ndarray, restart: float, beam: float) -> tuple:
-    states, belief, count = np.empty(len(carried), dtype=np.int64), np.empty_like(carried), 0
-    for state in range(len(carried)):
-        mass = np.float32(0)
+def _overlap(states: np.ndarray, values: np.ndarray, prior: np.ndarray) -> float:
+    total = np.float32(0)
+    for w in range(len(states)):
         for view in range(N_VIEWS):
-            mass += carried[state, view]
-        if mass >= beam:
-            for view in range(N_VIEWS):
-                belief[count, view] = carried[state, view] + np.float32(restart) * prior[state, view]
-            states[count] = state
-            count += 1
-    return states[:count].copy(), belief[:count].copy()
+            total += values[w, view] * prior[states[w], view]
+    return float(total)
 
 
 @inline
@@ -110,47 +118,85 @@ def _turn(views: np.ndarray, shift: float, variance: float, out: np.ndarray) -> 
 
 
 @kernel
-def _carry(
+def _advance(
     states: np.ndarray,
-    values: np.ndarray,
-    frames: float,
+    belief: np.ndarray,
     swing: float,
     successors: np.ndarray,
     chances: np.ndarray,
     turns: np.ndarray,
-    backward: bool,
+) -> tuple:
+    """One step of the chain: the states that are reached, and their belief."""
+    slots, reached, count = np.full(len(successors), -1), np.empty(len(successors), dtype=np.int64), 0
+    for state in states:
+        for target in successors[state]:
+            if slots[target] < 0:
+                slots[target], reached[count] = count, target
+                count += 1
+    out, turned = np.zeros((count, N_VIEWS), dtype=np.float32), np.empty(N_VIEWS, dtype=np.float32)
+    for w, state in enumerate(states):
+        _turn(belief[w], turns[state, 0] + swing, turns[state, 1], turned)
+        for k in range(successors.shape[1]):
+            slot, chance = slots[successors[state, k]], chances[state, k]
+            for view in range(N_VIEWS):
+                out[slot, view] += chance * turned[view]
+    return reached[:count], out
+
+
+@kernel
+def _retreat(
+    states: np.ndarray,
+    future: np.ndarray,
+    earlier: np.ndarray,
+    swing: float,
+    successors: np.ndarray,
+    chances: np.ndarray,
+    turns: np.ndarray,
 ) -> np.ndarray:
-    """Apply the chain, or its transpose, for a time that need not be a whole number of frames."""
-    current = np.zeros((len(successors), N_VIEWS), dtype=np.float32)
-    live = np.zeros(len(successors), dtype=np.bool_)
-    for w in range(len(states)):
-        live[states[w]] = True
+    """The transpose of _advance, for the earlier states."""
+    slots = np.full(len(successors), -1)
+    for w, state in enumerate(states):
+        slots[state] = w
+    out, gathered = np.empty((len(earlier), N_VIEWS), dtype=np.float32), np.empty(N_VIEWS, dtype=np.float32)
+    for w, state in enumerate(earlier):
         for view in range(N_VIEWS):
-            current[states[w], view] = values[w, view]
-    row = np.empty(N_VIEWS, dtype=np.float32)
-    remaining = frames
-    while remaining > 0.03:
-        following, reached = np.zeros_like(current), live.copy()
-        for state in range(len(successors)):
-            shift, variance = turns[state, 0] + swing / frames, turns[state, 1]
-            if backward:
-                row[:] = 0
-                for k in range(successors.shape[1]):
-                    target, chance = successors[state, k], chances[state, k]
-                    if live[target]:
-                        reached[state] = True
-                        for view in range(N_VIEWS):
-                            row[view] += chance * current[target, view]
-                _turn(row, -shift, variance, following[state])
-            elif live[state]:
-                _turn(current[state], shift, variance, row)
-                for k in range(successors.shape[1]):
-                    target, chance = successors[state, k], chances[state, k]
-                    reached[target] = True
-                    for view in range(N_VIEWS):
-                        following[target, view] += chance * row[view]
-        if remaining < 0.97:
-            share = np.float32(remaining)
-            following = share * following + (np.float32(1) - share) * current
-        current, live, remaining = following, reached, remaining - 1
-    return current
+            gathered[view] = 0
+        for k in range(successors.shape[1]):
+            slot, chance = slots[successors[state, k]], chances[state, k]
+            if slot >= 0:
+                for view in range(N_VIEWS):
+                    gathered[view] += chance * future[slot, view]
+        _turn(gathered, -turns[state, 0] - swing, turns[state, 1], out[w])
+    return out
+
+
+@kernel
+def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int, beam: int, live_mass: float) -> tuple:
+    """Keep the heaviest states, and give those whose turn it is their chance of a restart."""
+    masses, octaves = np.zeros(len(states), dtype=np.float32), np.zeros(512, dtype=np.int64)
+    for w in range(len(states)):
+        for view in range(N_VIEWS):
+            masses[w] += belief[w, view]
+    ranks = masses.view(np.uint32)  # The top bits of a float are its logarithm, here in half octaves.
+    for rank in ranks:
+        octaves[(rank >> 22) & 511] += 1
+    cut, count = 511, 0
+    while cut > 0 and count < beam:
+        cut -= 1
+        count += octaves[cut]
+
+    slots = np.full(len(prior), -1)
+    for w, state in enumerate(states):
+        if ranks[w] >> 22 >= cut or masses[w] > live_mass:
+            slots[state] = w
+    kept, count = np.empty(len(prior), dtype=np.int64), 0
+    for state in range(len(prior)):
+        kept[count] = state
+        count += slots[state] >= 0 or state // 2 % _ROTA == turn  # Mirrored twins take their turn together.
+    out = np.empty((count, N_VIEWS), dtype=np.float32)
+    for w in range(count):
+        state = kept[w]
+        restart = np.float32(_RESTART * _ROTA * (state // 2 % _ROTA == turn))
+        for view in range(N_VIEWS):
+            out[w, view] = restart * prior[state, view] + (belief[slots[state], view] if slots[state] >= 0 else np.float32(0))
+    return kept[:count].copy(), out

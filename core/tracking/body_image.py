@@ -8,8 +8,9 @@ from core.body.skeleton import ANKLE_HEIGHT, N_JOINTS, N_ROTATING, OFFSETS, PARE
 from core.camera import camera_axes, project
 from core.jit import inline, kernel
 
-# A scene is one vector: a pose, then these. Metres and radians; girths are relative changes of each part.
-X, CLEARANCE, Z, HEADING, CAMERA_HEIGHT, PITCH, ROLL, GIRTHS = range(POSE_SIZE, POSE_SIZE + 8)
+# A scene is one vector: a pose, then these. Metres and radians; girths are relative changes of each part, and
+# the halo is what a mask adds all round.
+X, CLEARANCE, Z, HEADING, CAMERA_HEIGHT, PITCH, ROLL, HALO, GIRTHS = range(POSE_SIZE, POSE_SIZE + 9)
 SCENE_SIZE = GIRTHS + len(PARTS)
 
 _SOLE_JOINTS = np.array([*both("ankle"), *both("toe")])
@@ -53,7 +54,7 @@ def body_discs(scene: np.ndarray) -> tuple:
     for s in range(N_SPHERES):
         x, y, nearness = discs[s, 0], discs[s, 1], discs[s, 2]
         depth += 1 / nearness / N_SPHERES
-        discs[s, 2] = RADII[s] * (1 + scene[GIRTHS + SPHERE_PARTS[s]]) * nearness
+        discs[s, 2] = (RADII[s] * (1 + scene[GIRTHS + SPHERE_PARTS[s]]) + scene[HALO]) * nearness
         for i in range(3):
             for axis in range(3):
                 direct = camera[i, axis] if i < 2 else 0.0
@@ -68,6 +69,7 @@ def body_discs(scene: np.ndarray) -> tuple:
             for column in range(POSE_SIZE):
                 row[column] = -by_world[i, 1] * sink[column]
         jacobian[s, 0, ROLL], jacobian[s, 1, ROLL] = y, -x
+        jacobian[s, 2, HALO] = nearness
         jacobian[s, 2, GIRTHS + SPHERE_PARTS[s]] = RADII[s] * nearness
         j = SPHERE_JOINTS[s]
         while j >= 0:

@@ -12,14 +12,9 @@ from core.body.shape import PARTS
 from core.body.skeleton import INDEX, POSE_SIZE, both, mirror_pose
 from core.tracking import body_image as scene
 
-_FOREVER = 600.0
-_HABIT = 8.0
-_PASSING = 0.3
-PASS_SCALE = 1.0
-HABIT_SCALE = 1.0
-OVERRIDE = {}
+_PASSING, _HABIT, _BUILD, _CAMERA = 0.3, 8.0, 30.0, 600.0  # Seconds.
 
-# Joint: standard deviations in radians about x, y and z, of a passing deviation and of a habit.
+# Standard deviations in radians about x, y and z: of a passing deviation, and of a symmetric habit.
 _JOINTS = {
     "pelvis": ((0.03, 0.04, 0.025), (0.03, 0, 0)),
     "spine": ((0.03, 0.04, 0.04), (0.03, 0, 0)),
@@ -27,53 +22,57 @@ _JOINTS = {
     "shoulder": ((0.10, 0.10, 0.07), (0.08, 0.08, 0.06)),
     "elbow": ((0, 0.15, 0), (0, 0.2, 0)),
     "hip": ((0.06, 0.04, 0.03), (0.03, 0, 0.02)),
-    "knee": ((0.10, 0, 0), (0.05, 0, 0)),
+    "knee": ((0.08, 0, 0), (0, 0, 0)),  # A habit here would soak up every error in the length of the legs.
     "ankle": ((0.12, 0, 0), (0.08, 0.1, 0)),
 }
 
 
-class Correction(NamedTuple):
-    """`direction` is what one unit adds to the scene; it fades with a time constant of `seconds`."""
+class _Correction(NamedTuple):
+    """`direction` is what one unit adds to the scene. A jolt in the GP's pose goes into those that absorb it."""
 
-    name: str
     sd: float
     seconds: float
     direction: np.ndarray
+    absorbs: bool = False
 
 
 def _along(index: int | None = None) -> np.ndarray:
     return (np.arange(scene.SCENE_SIZE) == index).astype(float)
 
 
-def _table() -> list[Correction]:
-    table = [
-        Correction("x", 0.3, np.inf, _along(scene.X)),
-        Correction("z", 0.5, np.inf, _along(scene.Z)),
-        Correction("drift x", 0.15, 0.6, _along()),
-        Correction("drift z", 0.15, 0.6, _along()),
-        Correction("pace", 0.15, _HABIT, _along()),
-        # These three have directions that depend on the pose.
-        Correction("phase", 0.02, _PASSING, _along()),
-        Correction("arm swing", 0.3, _HABIT, _along()),
-        Correction("stride", 0.08, _HABIT, _along()),
-        Correction("heading", 0.12, 0.6, _along(scene.HEADING)),
-        Correction("clearance", 0.012, 0.15, _along(scene.CLEARANCE)),
-        Correction("camera height", 0.5, _FOREVER, _along(scene.CAMERA_HEIGHT)),
-        Correction("pitch", 0.15, _FOREVER, _along(scene.PITCH)),
-        Correction("roll", 0.015, _FOREVER, _along(scene.ROLL)),
-        *(Correction(part, 0.12, 30.0, _along(scene.GIRTHS + i)) for i, part in enumerate(PARTS)),
-    ]
+def _of_joints() -> list[_Correction]:
+    table = []
     for part, (passing, habits) in _JOINTS.items():
         joints = [INDEX[part]] if part in INDEX else both(part)
-        for axis in range(3):
-            if passing[axis]:
-                table += [Correction("passing", PASS_SCALE * passing[axis], _PASSING, _along(3 * j + axis)) for j in joints]
-            if habits[axis]:
-                direction = _along(3 * joints[0] + axis)
-                if len(joints) == 2:
-                    direction[:POSE_SIZE] += mirror_pose(direction[:POSE_SIZE])
-                table.append(Correction("habit", HABIT_SCALE * habits[axis], _HABIT, direction))
-    return [c._replace(sd=OVERRIDE.get(c.name, c.sd), seconds=OVERRIDE.get(c.name + " s", c.seconds)) for c in table]
+        for axis in np.flatnonzero(passing):
+            table += [_Correction(passing[axis], _PASSING, _along(3 * joint + axis), True) for joint in joints]
+        for axis in np.flatnonzero(habits):
+            direction = _along(3 * joints[0] + axis)
+            if len(joints) == 2:
+                direction[:POSE_SIZE] += mirror_pose(direction[:POSE_SIZE])
+            table.append(_Correction(habits[axis], _HABIT, direction))
+    return table
 
 
-X, Z, DRIFT_X, DRIFT_Z, PACE, PHASE, ARM_SWING, STRIDE, HEADING, CLEARANCE, CAMERA_HEIGHT, PITCH = range(12)
+X, Z, DRIFT_X, DRIFT_Z, PACE, HEADING, CAMERA_HEIGHT, PITCH = range(8)
+_TABLE = [
+    _Correction(0.3, np.inf, _along(scene.X)),
+    _Correction(0.5, np.inf, _along(scene.Z)),
+    _Correction(0.15, 0.6, _along()),  # Metres a second, beyond the GP's velocity.
+    _Correction(0.15, 0.6, _along()),
+    _Correction(0.15, _HABIT, _along()),  # As a share of the GP's velocity.
+    _Correction(0.10, 0.35, _along(scene.HEADING), True),
+    _Correction(0.5, _CAMERA, _along(scene.CAMERA_HEIGHT)),
+    _Correction(0.15, _CAMERA, _along(scene.PITCH)),
+    _Correction(0.015, _CAMERA, _along(scene.ROLL)),
+    _Correction(0.012, 0.15, _along(scene.CLEARANCE)),
+    _Correction(0.008, _BUILD, _along(scene.HALO)),
+    *(_Correction(0.12, _BUILD, _along(scene.GIRTHS + part)) for part in range(len(PARTS))),
+    *_of_joints(),
+]
+
+SDS = np.array([correction.sd for correction in _TABLE])
+SECONDS = np.array([correction.seconds for correction in _TABLE])
+BASIS = np.column_stack([correction.direction for correction in _TABLE])
+# For each correction, the entry of the scene whose jolts it absorbs, or -1.
+ABSORBS = np.array([row.direction.argmax() if row.absorbs else -1 for row in _TABLE])

@@ -1,113 +1,93 @@
-"""How well each state, seen from each view, explains a frame (the terms of Eq. 4.18)."""
+"""How well each state, seen from each view, explains a frame: the terms of Eq. 4.18.
+
+Successive frames repeat each other's errors and real masks have gross ones, so both shape and travel are
+scored by a tempered Student-t, (1 + distance^2 / width)^-power. Whole powers need no exp or log.
+"""
 
 import numpy as np
 
+from core.body.kinematics import turn_about_y
 from core.jit import kernel
 from core.tracking.evidence import Evidence
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel, expected_features
 
-_KEPT = (20, 12)  # Axes of the features and of their change in which states differ enough to be compared.
-_CHANGE_WEIGHT = 1.0
-# Successive frames repeat each other's errors, so each counts for little: a tempered Student-t,
-# (1 + distance^2 / _SHAPE_WIDTH)^-_SHAPE_POWER. Whole powers need no exp or log.
 _SHAPE_WIDTH, _SHAPE_POWER = 30.0, 8
-_TRAVEL_WIDTH, _TRAVEL_POWER = 8.0, 2
-_TRAVEL_FLOOR = 0.05
+_TRAVEL_WIDTH, _TRAVEL_POWER = 8.0, 3
+_TRAVEL_FLOOR = 0.005  # For a camera that pans, or a treadmill.
 
 
 class Likelihood:
     def __init__(self, model: MotionModel) -> None:
         size = model.projection.shape[1]
-        # Triangular whitening makes the second half the change given the features, so it can be left off.
         factors = np.linalg.cholesky(model.noise)
-        whiten = np.linalg.inv(factors)
-        whiten[:, size:] *= np.sqrt(_CHANGE_WEIGHT)
-        expected = expected_features(model.appearance, model.states).transpose(1, 0, 2)
-        self._centres = expected.mean(axis=1).astype(np.float32)
-        expected = expected - self._centres[:, None]
-        for half in (slice(0, size), slice(size, None)):
-            white = expected @ whiten[:, half].mT
-            whiten[:, half] = np.linalg.eigh(white.mT @ white)[1][:, :, ::-1].mT @ whiten[:, half]
-        self._kept = np.minimum(_KEPT, size)
-        kept = np.r_[: self._kept[0], size : size + self._kept[1]]
-        self.whiten = whiten[:, : self._kept[0], :size]
-        self._whiten = np.ascontiguousarray(whiten, dtype=np.float32)
+        # Triangular whitening makes the second half the change given the features, so it can be left off.
+        whiten = np.linalg.inv(factors).astype(np.float32)
+        self._whiten = np.ascontiguousarray(whiten.transpose(1, 2, 0))
+        self._shapes = np.empty((len(model.states.prior), 2 * size, N_VIEWS), dtype=np.float32)
+        expected = expected_features(model.appearance, model.states)
+        self._shapes[:] = (expected.transpose(1, 0, 2) @ whiten.mT).transpose(1, 2, 0)
 
-        angles = VIEW_STEP * np.arange(N_VIEWS)
-        left, front = model.states.travel.T[:, :, None]
-        travel = [left * np.cos(angles) + front * np.sin(angles), front * np.cos(angles) - left * np.sin(angles)]
-        shapes = (expected @ whiten[:, kept].mT).transpose(1, 2, 0)
-        self._expected = np.ascontiguousarray(np.concatenate([np.stack(travel, axis=1), shapes], axis=1), dtype=np.float32)
-        # Views with less noise have taller densities, tempered as the distances are.
-        log_sizes = np.log(np.diagonal(factors, axis1=1, axis2=2)).reshape(N_VIEWS, 2, size).sum(axis=2).cumsum(axis=1).T
-        temper = 2 * _SHAPE_POWER / (_SHAPE_WIDTH + size * np.array([[1], [1 + _CHANGE_WEIGHT]]))
-        heights = np.exp(-temper * (log_sizes - log_sizes.min(axis=1, keepdims=True)))
-        self._heights = np.vstack([np.ones(N_VIEWS), heights]).astype(np.float32)
+        travel = np.insert(model.states.travel, 1, 0, axis=1)[:, None]
+        travel = turn_about_y(travel, VIEW_STEP * np.arange(N_VIEWS))[..., [0, 2]]
+        self._travel = np.ascontiguousarray(travel.mT, dtype=np.float32)
+        # Views with less noise have taller densities. One row for each number of parts that are known.
+        log_sds = np.log(np.diagonal(factors, axis1=1, axis2=2))
+        volumes = np.array([log_sds[:, : parts * size].sum(axis=1) for parts in range(3)])
+        self._volumes = volumes - volumes.min(axis=1, keepdims=True)
 
-    def __call__(self, evidence: Evidence, wanted: np.ndarray) -> tuple[np.ndarray, float]:
-        """Likelihoods (W, N_VIEWS) of the wanted states (W,), and the least squared distance per axis."""
+    def __call__(self, evidence: Evidence, states: np.ndarray) -> tuple[np.ndarray, float]:
+        """Likelihoods (W, N_VIEWS) of states (W,), and the least squared distance per axis: near 1 is usual."""
         return _likelihoods(
-            evidence.shape,
-            evidence.parts,
+            evidence.shape[: evidence.parts * len(evidence.shape) // 2],
+            evidence.novelty,
             evidence.travel,
-            wanted,
-            self._centres,
+            states,
             self._whiten,
-            self._kept,
-            self._expected,
-            self._heights[evidence.parts],
-            (_SHAPE_WIDTH, _SHAPE_POWER, _TRAVEL_WIDTH, _TRAVEL_POWER, _TRAVEL_FLOOR),
+            self._shapes,
+            self._travel,
+            self._volumes[evidence.parts],
         )
 
 
 @kernel
 def _likelihoods(
     shape: np.ndarray,
-    parts: int,
+    novelty: float,
     travel: tuple,
-    wanted: np.ndarray,
-    centres: np.ndarray,
+    states: np.ndarray,
     whiten: np.ndarray,
-    kept: np.ndarray,
-    expected: np.ndarray,
-    heights: np.ndarray,
-    tune: tuple,
+    shapes: np.ndarray,
+    travels: np.ndarray,
+    volumes: np.ndarray,
 ) -> tuple:
-    shape_width, shape_power, travel_width, travel_power, travel_floor = tune
-    size, one = len(shape) // 2, np.float32(1)
-    seen, common = np.empty((kept.sum(), N_VIEWS), dtype=np.float32), np.zeros(N_VIEWS, dtype=np.float32)
-    axes = 0
+    f, axes = np.float32, len(shape)
+    seen = np.zeros((axes, N_VIEWS), dtype=np.float32)
+    for axis in range(axes):
+        for column in range(axis + 1):
+            for view in range(N_VIEWS):
+                seen[axis, view] += whiten[axis, column, view] * shape[column]
+    # A wider t is a flatter one. `usual` is its denominator for a typical match, and keeps results near one.
+    usual = f((_SHAPE_WIDTH + axes) / novelty)
+    width, heights = usual - f(axes), np.empty(N_VIEWS, dtype=np.float32)
     for view in range(N_VIEWS):
-        centred, axes = shape - centres[view], 0
-        for row in range(parts * size):
-            white = np.float32(0)
-            for column in range(2 * size):
-                white += whiten[view, row, column] * centred[column]
-            if row % size < kept[row // size]:
-                seen[axes, view] = white
-                axes += 1
-            else:
-                common[view] += white * white
+        heights[view] = np.exp(-2 * _SHAPE_POWER / usual * volumes[view])
+    sideways, nearer = f(travel[0]), f(travel[1])
+    sideways_weight, nearer_weight = f(travel[2] / _TRAVEL_WIDTH), f(travel[3] / _TRAVEL_WIDTH)
 
-    sideways, nearer = np.float32(travel[0]), np.float32(travel[1])
-    sideways_weight, nearer_weight = np.float32(travel[2] / travel_width), np.float32(travel[3] / travel_width)
-    out, distances = np.empty((len(wanted), N_VIEWS), dtype=np.float32), np.empty(N_VIEWS, dtype=np.float32)
+    out, distances = np.empty((len(states), N_VIEWS), dtype=np.float32), np.empty(N_VIEWS, dtype=np.float32)
     least = np.full(N_VIEWS, np.inf, dtype=np.float32)
-    width = np.float32(shape_width)
-    # Any constant would do as the numerator. This one keeps the powers well inside float32.
-    top = width + np.float32(parts * size) + common.min()
-    for w in range(len(wanted)):
-        state = wanted[w]
+    for w in range(len(states)):
+        state = states[w]
         for view in range(N_VIEWS):
-            distances[view] = common[view]
+            distances[view] = 0
         for axis in range(axes):
             for view in range(N_VIEWS):
-                gap = expected[state, 2 + axis, view] - seen[axis, view]
+                gap = shapes[state, axis, view] - seen[axis, view]
                 distances[view] += gap * gap
         for view in range(N_VIEWS):
-            across, along = expected[state, 0, view] - sideways, expected[state, 1, view] - nearer
-            going = one / (one + sideways_weight * across * across + nearer_weight * along * along)
-            looking = top / (width + distances[view])
-            out[w, view] = heights[view] * looking**shape_power * (going**travel_power + np.float32(travel_floor))
+            across, along = travels[state, 0, view] - sideways, travels[state, 1, view] - nearer
+            going = f(1) / (f(1) + sideways_weight * across * across + nearer_weight * along * along)
+            looking = max(usual / (width + distances[view]), f(0.02))  # Nothing at all is ruled out.
+            out[w, view] = heights[view] * looking**_SHAPE_POWER * (going**_TRAVEL_POWER + f(_TRAVEL_FLOOR))
             least[view] = min(least[view], distances[view])
-    return out, least.min() / max(parts * size, 1)
+    return out, least.min() / max(axes, 1)

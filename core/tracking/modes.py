@@ -14,14 +14,14 @@ N_PARTICLES = 12
 _MOST_CELLS = 400
 _LANDMARKS = [*both("shoulder"), *both("wrist"), *both("knee"), *both("ankle")]
 _WIDTH = 0.17  # Metres, root mean square over the landmarks, within which poses are one hypothesis.
-_LOYALTY = 1.5  # A rival must be this many times as likely to take over.
+_LOYALTY = 1.3  # A rival must be this many times as likely to take over.
 
 
 @dataclass(frozen=True, eq=False)
 class Mode:
     """Its P heaviest states, with their weights and views in radians; its share of the belief.
 
-    landmarks (L,) locate it among poses; `rival` is the strongest other mode's state, view and share.
+    landmarks (L,) locate it among poses, and `activity` is the one with most of its weight.
     """
 
     states: np.ndarray
@@ -29,10 +29,12 @@ class Mode:
     views: np.ndarray
     share: float
     landmarks: np.ndarray
+    activity: int
 
 
 class ModeFinder:
     def __init__(self, model: MotionModel) -> None:
+        self._activities = model.states.activities
         joints = stand(model.motion.predict(model.states.latents)[:, POSE])[0]
         landmarks = (joints - joints[:, :1])[:, None, _LANDMARKS]
         turned = turn_about_y(landmarks, VIEW_STEP * np.arange(N_VIEWS)[:, None])
@@ -41,7 +43,10 @@ class ModeFinder:
 
     def __call__(self, states: np.ndarray, belief: np.ndarray, last: Mode | None) -> Mode:
         previous = self._landmarks[0, 0] if last is None else last.landmarks
-        return Mode(*_find_mode(states, belief, self._landmarks, previous, 0.0 if last is None else _LOYALTY, N_PARTICLES))
+        loyalty = 0.0 if last is None else _LOYALTY
+        chosen, weights, views, share, landmarks = _find_mode(states, belief, self._landmarks, previous, loyalty, N_PARTICLES)
+        activity = int(np.bincount(self._activities[chosen], weights).argmax())
+        return Mode(chosen, weights, views, share, landmarks, activity)
 
 
 @inline

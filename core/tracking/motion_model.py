@@ -36,7 +36,8 @@ class MotionModel:
     """A DPLSA with a mixture over views.
 
     projection (N_FEATURES, F) takes features to the directions in which pose varies most against body and
-    noise. From the latent space, `appearance` predicts them for each view in turn, and `motion` a frame of
+    noise; size (N_FEATURES + 1,) takes them, and a one, to the log of the silhouette's vertical standard
+    deviation in metres. From the latent space, `appearance` predicts them for each view in turn, and `motion` a frame of
     core.body.motion. noise (N_VIEWS, 2 F, 2 F) is the covariance of the projected features, then of their
     change, about a state's. embedding (N, Q) holds the training sequences, of the given lengths, and
     transition (2 Q, Q) their MAR dynamics.
@@ -45,6 +46,7 @@ class MotionModel:
     credit: str
     activities: tuple[str, ...]
     projection: np.ndarray
+    size: np.ndarray
     appearance: Posterior
     motion: Posterior
     noise: np.ndarray
@@ -57,7 +59,7 @@ class MotionModel:
 def expected_features(appearance: Posterior, states: States) -> np.ndarray:
     """(S, N_VIEWS, 2 F): each state's projected features, then their change."""
     now, earlier = (
-        appearance.predict(latents).reshape(len(latents), N_VIEWS, -1)
+        appearance.predict(latents).reshape(len(latents), N_VIEWS, -1).astype(np.float32)
         for latents in (states.latents, states.earlier)
     )
     return np.concatenate([now, now - earlier], axis=-1)

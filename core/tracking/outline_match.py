@@ -33,12 +33,16 @@ def _nearest_capsules(points: np.ndarray, discs: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def match_outline(points: np.ndarray, discs: np.ndarray, bounds: tuple, scale: float) -> tuple:
-    """Normal equations for moving discs (S, 3) onto outline points (4, N), all in metres.
+def match_outline(outline: np.ndarray, discs: np.ndarray, bounds: tuple, depth: float, scale: float) -> tuple:
+    """Normal equations for moving discs (S, 3) onto an outline (N, 4), in metres at the given depth.
 
     Returns the curvature (3 S, 3 S) and the pull (3 S,) of a robust cost of the given scale, and the share of
     points that are explained. The picture reaches `bounds` to each side of its centre, in x and y.
     """
+    discs, points = depth * discs, np.empty((4, len(outline)))
+    for n in range(len(outline)):
+        for i in range(4):
+            points[i, n] = outline[n, i] * (depth if i < 2 else 1.0)
     curvature, pull = np.zeros((discs.size, discs.size)), np.zeros(discs.size)
     slope, where, explained = np.empty(6), np.empty(6, dtype=np.int64), 0
     for n, c in enumerate(_nearest_capsules(points, discs)):
@@ -60,7 +64,7 @@ def match_outline(points: np.ndarray, discs: np.ndarray, bounds: tuple, scale: f
 
     for s in _TIPS:
         x, y, radius = discs[s, 0], discs[s, 1], discs[s, 2]
-        if points.shape[1] == 0 or abs(x) > bounds[0] or abs(y) > bounds[1]:
+        if points.shape[1] == 0 or abs(x) > depth * bounds[0] or abs(y) > depth * bounds[1]:
             continue
         n, least = 0, np.inf
         for candidate in range(points.shape[1]):

@@ -9,7 +9,7 @@ from core.tracking.evidence import Evidence
 from core.tracking.modes import Mode
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 
-_TRUST = 0.5  # Weight of one frame's features against the dynamics' prediction.
+_TRUST = 0.2  # Weight of one frame's features against the dynamics' prediction.
 _STEPS = 2
 _REWEIGH = 0.3
 
@@ -25,8 +25,9 @@ class Particles:
 
 
 class ParticleOptimiser:
-    def __init__(self, model: MotionModel, whiten: np.ndarray) -> None:
-        """whiten (N_VIEWS, K, F) takes projected features to K axes of unit noise."""
+    def __init__(self, model: MotionModel) -> None:
+        size = model.projection.shape[1]
+        whiten = np.linalg.inv(np.linalg.cholesky(model.noise[:, :size, :size]))
         appearance, motion = model.appearance, model.motion
         weights = appearance.weights.reshape(len(appearance.weights), N_VIEWS, -1).transpose(1, 2, 0)
         self._tables = tuple(

@@ -1,147 +1,206 @@
-"""Placing the GP's pose in the room and bending it to the outline, with an iterated extended Kalman filter."""
+"""Placing the GP's pose in the room and bending it to the outline, with an extended Kalman filter."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from core.body import motion
-from core.body.render import distance_field
-from core.body.shape import CAPSULES
-from core.body.skeleton import POSE_SIZE, both, mirror_pose
+from core.body.skeleton import POSE_SIZE, pose_of
+from core.jit import inline, kernel
 from core.tracking import body_image
 from core.tracking import corrections as fix
-from core.tracking.body_image import body_discs
-from core.tracking.evidence import USUAL_CAMERA_HEIGHT, Sighting
+from core.tracking.body_image import SCENE_SIZE, body_discs
 from core.tracking.outline_match import match_outline
-from core.vision.moments import MEAN_U, MEAN_V, SD_V, alt_moments
-from core.vision.outline import outline_points
-from core.vision.silhouette import Silhouette
+from core.tracking.sighting import USUAL_CAMERA_HEIGHT, Sighting
 
-_POINT_SD = 0.035  # Metres. Far more than an edge's noise, since neighbours and frames share their errors.
-_SCALES = (0.09, 0.05)
-_FIRST_SCALES = (0.2, 0.12, 0.07, 0.05)
-_WANDER = 0.02  # Metres in a second's random walk, beyond what the velocity explains.
-_CARRY = 0.8  # The share of a jolt in the GP's pose that is held back, to fade like any passing correction.
+_POINT_SD = 0.05  # Metres. Far more than an edge's noise, since neighbours and frames share their errors.
+_REACH = 0.06  # Metres: the scale of the robust cost.
+_FIRST_REACHES = (0.2, 0.12, 0.07, 0.05)
+_WANDER = 0.02  # Metres of random walk in a second, beyond what the velocity explains.
+_ABSORBED = 0.8  # The share of a jolt in the GP's pose that is held back, to fade like a passing correction.
 _LEAP = 1.2  # Radians, over the whole pose, beyond which a jolt is a change of hypothesis.
-_LOST = 0.3
-_SURPRISE = 0.0
+_LEAP_SD = 0.1  # Metres that the pelvis may then move.
+_LOST = 0.3  # With less of the outline explained, the fit starts again.
+_ASTRAY = 0.4  # As it does this far, in log range, from where the silhouette's size puts the person.
 
-_ARMS = np.isin(np.arange(POSE_SIZE) // 3, both("shoulder") + both("elbow"))
-_LEGS = np.isin(np.arange(POSE_SIZE) // 3, both("hip"))
+# Knees and elbows bend one way only: the sign that each entry of a pose must not go against.
+_HINGES = pose_of(left_knee=(1, 0, 0), right_knee=(1, 0, 0), left_elbow=(0, -1, 0), right_elbow=(0, 1, 0))
+_SIZE = len(fix.SDS)
+_DRIVERS = (fix.DRIFT_X, fix.DRIFT_Z, fix.PACE, fix.HEADING)  # What moves the pelvis over the floor.
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """One frame: its scene is base + basis @ state. `gain` carries a later correction back by one frame."""
+    """The filter after one frame, in which the GP gave `frame` and `heading`.
+
+    The outline added `information` to the state's precision and `pull` to its gradient. `link` (N + 8,) is
+    the transition from the fit before: its diagonal, then the rows of x and z in the columns of _DRIVERS. It
+    is zero at a fresh start. `anchored` says that the whole person has been in view since that start.
+    """
 
     time: float
     frame: np.ndarray
-    base: np.ndarray
-    basis: np.ndarray
-    predicted: np.ndarray
+    heading: float
     state: np.ndarray
     covariance: np.ndarray
-    gain: np.ndarray | None
+    information: np.ndarray
+    pull: np.ndarray
+    link: np.ndarray
     explained: float
+    anchored: bool
 
-    def scene(self, state: np.ndarray) -> np.ndarray:
-        return self.base + self.basis @ state
+    def scene(self) -> np.ndarray:
+        return _scene(self.frame, self.heading, self.state)
+
+
+def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
+    if last is None or _is_lost(last, sighting):
+        return _start(frame, heading, sighting)
+    heading = last.heading + math.remainder(heading - last.heading, math.tau)
+    seconds = sighting.time - last.time
+    state, covariance, link = _predict(
+        last.state, last.covariance, last.frame, frame, last.heading, heading, seconds
+    )
+    weight = min(seconds * motion.RATE, 1.0)  # Faster cameras see no more in a second.
+    found = _correct(frame, heading, state, state, covariance, sighting.outline, sighting.bounds, _REACH, weight)
+    return Fit(sighting.time, frame, heading, *found[:4], link, found[4], last.anchored)
 
 
 def smooth(fits: Sequence[Fit]) -> list[np.ndarray]:
-    """Each fit's scene, given the later ones too (Rauch, Tung and Striebel)."""
-    states = [fits[-1].state]
-    for fit, later in zip(fits[-2::-1], fits[:0:-1], strict=True):
-        states.append(fit.state if later.gain is None else fit.state + later.gain @ (states[-1] - later.predicted))
-    return [fit.scene(state) for fit, state in zip(fits, states[::-1], strict=True)]
+    """Each fit's scene, given the later ones too. The Bryson-Frazier smoother, which inverts nothing."""
+    scenes, adjoint = [], np.zeros(_SIZE)
+    for fit in reversed(fits):
+        state, adjoint = _look_back(fit.state, fit.covariance, fit.information, fit.pull, fit.link, adjoint)
+        scenes.append(_scene(fit.frame, fit.heading, state))
+    return scenes[::-1]
 
 
-def invert(matrix):
-    factor, _ = lapack.dpotrf(matrix, lower=True)
-    inverse, _ = lapack.dtrtri(factor, lower=True)
-    return inverse.T @ inverse
+def _is_lost(last: Fit, sighting: Sighting) -> bool:
+    astray = abs(math.log(math.hypot(last.state[fix.X], last.state[fix.Z]) / sighting.range)) > _ASTRAY
+    return last.explained < _LOST or (sighting.whole and (astray or not last.anchored))
 
 
-class Refiner:
-    def __init__(self) -> None:
-        table = fix._table()
-        self.sds = np.array([c.sd for c in table])
-        self.seconds = np.array([c.seconds for c in table])
-        self.basis = np.array([c.direction for c in table]).T
-        self.jolted = (self.basis * [c.name in ("passing", "heading") for c in table]).T
-        self.lasting = np.array([c.seconds > 5 and c.name not in "xz" for c in table])
+def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
+    guess, covariance = np.zeros(_SIZE), np.diag(fix.SDS**2)
+    guess[fix.X] = sighting.range * math.sin(sighting.azimuth)
+    guess[fix.Z] = -sighting.range * math.cos(sighting.azimuth)
+    guess[fix.CAMERA_HEIGHT], guess[fix.PITCH] = USUAL_CAMERA_HEIGHT, sighting.pitch
+    state = guess
+    for reach in _FIRST_REACHES:
+        found = _correct(frame, heading, guess, state, covariance, sighting.outline, sighting.bounds, reach, 1.0)
+        state = found[0]
+    return Fit(sighting.time, frame, heading, *found[:4], np.zeros(_SIZE + 8), found[4], sighting.whole)
 
-    def __call__(self, last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting, silhouette: Silhouette) -> Fit:
-        base, basis = np.zeros(body_image.SCENE_SIZE), self.basis.copy()
-        pose = frame[motion.POSE]
-        if last is not None:
-            heading = last.base[body_image.HEADING] + math.remainder(heading - last.base[body_image.HEADING], math.tau)
-        base[:POSE_SIZE], base[body_image.HEADING] = pose, heading
-        base[body_image.CLEARANCE] = max(frame[motion.CLEARANCE], 0)
-        lopsided = (pose - mirror_pose(pose)) / 2
-        basis[:POSE_SIZE, fix.PHASE] = frame[motion.POSE_RATE]
-        basis[:POSE_SIZE, fix.ARM_SWING] = lopsided * _ARMS
-        basis[:POSE_SIZE, fix.STRIDE] = lopsided * _LEGS
 
-        fresh = last is None or last.explained < _LOST
-        cross = None
-        if fresh:
-            predicted, covariance = self._start(base, basis, sighting, silhouette)
-            weight = 1.0
-        else:
-            predicted, covariance, cross = self._predict(last, sighting.time, frame, base)
-            weight = min((sighting.time - last.time) * motion.RATE, 1.0)
-        precision = invert(covariance)
-        discs, jacobian, depth = body_discs(base + basis @ predicted)
-        lens = silhouette.lens
-        points = np.ascontiguousarray((outline_points(silhouette) * (depth, depth, 1, 1)).T)
-        bounds = (depth * lens.width / 2 / lens.focal, depth * lens.height / 2 / lens.focal)
-        jacobian = depth * jacobian.reshape(discs.size, -1) @ basis
-        step, moved = np.zeros(len(predicted)), depth * discs
-        weight /= _POINT_SD**2
-        for scale in _FIRST_SCALES if fresh else _SCALES:
-            curvature, pull, explained = match_outline(points, moved, bounds, scale)
-            information = precision + weight * jacobian.T @ curvature @ jacobian
-            step += lapack.dposv(information, weight * pull @ jacobian - precision @ step)[1]
-            moved = depth * discs + (jacobian @ step).reshape(-1, 3)
-        gain = None if cross is None else cross @ precision
-        return Fit(sighting.time, frame, base, basis, predicted, predicted + step, invert(information), gain, explained)
+@kernel
+def _scene(frame: np.ndarray, heading: float, state: np.ndarray) -> np.ndarray:
+    scene = fix.BASIS @ state
+    for i in range(POSE_SIZE):
+        scene[i] += frame[i]
+        if scene[i] * _HINGES[i] < 0:
+            scene[i] = 0
+    scene[body_image.HEADING] += heading
+    scene[body_image.CLEARANCE] += max(frame[motion.CLEARANCE], 0.0)
+    return scene
 
-    def _start(self, base, basis, sighting, silhouette):
-        state = np.zeros(len(self.sds))
-        state[fix.X], state[fix.Z] = sighting.range * np.sin(sighting.azimuth), -sighting.range * np.cos(sighting.azimuth)
-        state[fix.CAMERA_HEIGHT], state[fix.PITCH] = USUAL_CAMERA_HEIGHT, sighting.pitch
-        base[body_image.CAMERA_HEIGHT] = 0
-        return state, np.diag(self.sds**2)
 
-    def _predict(self, last, time, frame, base):
-        dt = time - last.time
-        decay = np.exp(-dt / self.seconds)
-        decay[fix.CAMERA_HEIGHT] = decay[fix.PITCH] = 1
-        noise = self.sds**2 * (1 - np.exp(-2 * dt / self.seconds))
-        noise[fix.X] = noise[fix.Z] = _WANDER**2 * dt
-        mean = (frame + last.frame) / 2
-        jolt = base - last.base
-        jolt[:POSE_SIZE] -= dt * mean[motion.POSE_RATE]
-        jolt[body_image.HEADING] -= dt * mean[motion.TURN_RATE]
-        leap = np.linalg.norm(jolt) > _LEAP
-        if leap:
-            passing = self.seconds < 5
-            decay[passing], noise[passing] = 0, self.sds[passing] ** 2
-            noise[fix.X] = noise[fix.Z] = 0.1**2
-        state = decay * (last.state - _CARRY * self.jolted @ jolt)
-        noise += _SURPRISE * (self.jolted @ jolt) ** 2
-        heading = base[body_image.HEADING] + state[fix.HEADING] - dt * mean[motion.TURN_RATE] / 2
-        left, front = mean[motion.VELOCITY] * dt
-        x, z = left * math.cos(heading) + front * math.sin(heading), front * math.cos(heading) - left * math.sin(heading)
-        pace = 1 + state[fix.PACE]
-        state[fix.X] += pace * x + dt * state[fix.DRIFT_X]
-        state[fix.Z] += pace * z + dt * state[fix.DRIFT_Z]
-        transition = np.diag(decay)
-        transition[fix.X, [fix.DRIFT_X, fix.PACE, fix.HEADING]] = dt, x, 0 if leap else pace * z
-        transition[fix.Z, [fix.DRIFT_Z, fix.PACE, fix.HEADING]] = dt, z, 0 if leap else -pace * x
-        cross = last.covariance @ transition.T
-        return state, transition @ cross + np.diag(noise), cross
+@inline
+def _driving(link: np.ndarray, axis: int, k: int) -> float:
+    return link[_SIZE + 4 * axis + k]
+
+
+@kernel
+def _predict(
+    state: np.ndarray,
+    covariance: np.ndarray,
+    last_frame: np.ndarray,
+    frame: np.ndarray,
+    last_heading: float,
+    heading: float,
+    seconds: float,
+) -> tuple:
+    moved, jolt = seconds * (frame + last_frame) / 2, np.zeros(SCENE_SIZE)
+    for i in range(POSE_SIZE):
+        jolt[i] = frame[i] - last_frame[i] - moved[POSE_SIZE + i]
+    jolt[body_image.HEADING] = heading - last_heading - moved[motion.TURN_RATE]
+    leap = jolt @ jolt > _LEAP**2
+
+    link, noise, state = np.zeros(_SIZE + 8), np.empty(_SIZE), state.copy()
+    for i in range(_SIZE):
+        decay = 0.0 if leap and fix.SECONDS[i] < 1 else np.exp(-seconds / fix.SECONDS[i])
+        noise[i] = fix.SDS[i] ** 2 * (1 - decay**2)
+        link[i] = 1.0 if i in (fix.CAMERA_HEIGHT, fix.PITCH) else decay  # These two have no mean to revert to.
+        state[i] = link[i] * (state[i] - (_ABSORBED * jolt[fix.ABSORBS[i]] if fix.ABSORBS[i] >= 0 else 0.0))
+    noise[fix.X] = noise[fix.Z] = _LEAP_SD**2 if leap else _WANDER**2 * seconds
+
+    course, pace = heading + state[fix.HEADING] - moved[motion.TURN_RATE] / 2, 1 + state[fix.PACE]
+    left, front = moved[motion.SPEED_LEFT], moved[motion.SPEED_FRONT]
+    x, z = left * np.cos(course) + front * np.sin(course), front * np.cos(course) - left * np.sin(course)
+    state[fix.X] += pace * x + seconds * state[fix.DRIFT_X]
+    state[fix.Z] += pace * z + seconds * state[fix.DRIFT_Z]
+    steer = pace * link[fix.HEADING]
+    drift = seconds * link[fix.DRIFT_X]
+    for k, slope in enumerate((drift, 0.0, x, steer * z, 0.0, drift, z, -steer * x)):
+        link[_SIZE + k] = slope
+
+    for _ in range(2):  # F P F', as (F (F P)')'.
+        carried = np.empty((_SIZE, _SIZE))
+        for i in range(_SIZE):
+            for j in range(_SIZE):
+                carried[j, i] = link[i] * covariance[i, j]
+        for axis in range(2):
+            for k, driver in enumerate(_DRIVERS):
+                for j in range(_SIZE):
+                    carried[j, axis] += _driving(link, axis, k) * covariance[driver, j]
+        covariance = carried
+    for i in range(_SIZE):
+        covariance[i, i] += noise[i]
+    return state, covariance, link
+
+
+@kernel
+def _correct(
+    frame: np.ndarray,
+    heading: float,
+    predicted: np.ndarray,
+    around: np.ndarray,
+    covariance: np.ndarray,
+    outline: np.ndarray,
+    bounds: tuple,
+    reach: float,
+    weight: float,
+) -> tuple:
+    """The measurement update, linearised at `around`: state, covariance, information, pull, explained."""
+    discs, by_scene, depth = body_discs(_scene(frame, heading, around))
+    curvature, by_discs, explained = match_outline(outline, discs, bounds, depth, reach)
+    jacobian = by_scene.reshape(discs.size, SCENE_SIZE) @ fix.BASIS
+    information = jacobian.T @ (curvature @ jacobian)
+    information *= weight * (depth / _POINT_SD) ** 2
+    pull = weight * depth / _POINT_SD**2 * (by_discs @ jacobian) + information @ (around - predicted)
+    mixed = covariance @ information
+    for i in range(_SIZE):
+        mixed[i, i] += 1
+    covariance = np.linalg.solve(mixed, covariance)
+    covariance = (covariance + covariance.T) / 2
+    return predicted + covariance @ pull, covariance, information, pull, explained
+
+
+@kernel
+def _look_back(
+    state: np.ndarray,
+    covariance: np.ndarray,
+    information: np.ndarray,
+    pull: np.ndarray,
+    link: np.ndarray,
+    adjoint: np.ndarray,
+) -> tuple:
+    """The smoothed state, and the adjoint for the frame before."""
+    total = pull + adjoint
+    total -= information @ (covariance @ total)
+    earlier = link[:_SIZE] * total
+    for axis in range(2):
+        for k, driver in enumerate(_DRIVERS):
+            earlier[driver] += _driving(link, axis, k) * total[axis]
+    return state + covariance @ adjoint, earlier

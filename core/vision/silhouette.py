@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from core.camera import Lens
+from core.jit import kernel
 
-SMALLEST = 0.1  # Of the frame's shorter side: a person must be this tall, and 20 pixels.
-_FEWEST_ROWS = 20
+SMALLEST = 0.1  # Of the frame's shorter side: a person must be this tall.
 _MOST_PIECES = 48
+_LONGEST_BRIDGE = 0.2  # Of the silhouette's height.
 
 Box = tuple[int, int, int, int]  # Left, top, right, bottom; the last two are outside it.
 
@@ -40,11 +41,11 @@ class Silhouette:
 
 
 def find_person(
-    foreground: np.ndarray, lens: Lens, corner: tuple[int, int] = (0, 0), previous: Box | None = None
+    foreground: np.ndarray, lens: Lens, corner: tuple[int, int] = (0, 0), previous: Box | None = None, fewest_rows: int = 20
 ) -> Silhouette | None:
     """The main figure in a 0/1 mask that covers the picture from `corner` on: large, and near the last one."""
     x, y, width, height = cv2.boundingRect(foreground)
-    least = max(SMALLEST * min(lens.width, lens.height), _FEWEST_ROWS)
+    least = max(SMALLEST * min(lens.width, lens.height), fewest_rows)
     if height < least:
         return None
     left, top = corner[0] + x, corner[1] + y
@@ -58,10 +59,11 @@ def find_person(
     if not figures:
         return None
     main = max(figures, key=lambda blob: blob.area * (3 if previous and overlaps(blob.box, previous) else 1))
-    chosen = np.zeros(len(stats), dtype=np.uint8)
-    chosen[main.labels] = 1
-    box = main.box
-    return Silhouette(chosen.take(labels[box[1] - top : box[3] - top, box[0] - left : box[2] - left]), *box[:2], lens)
+    chosen = np.zeros(len(stats), dtype=np.bool_)
+    chosen[main.labels] = True
+    mask = _bridged(labels, chosen, main.box[0] - left, main.box[1] - top, main.box[2] - left, main.box[3] - top)
+    _fill_bands(mask)
+    return Silhouette(mask, *main.box[:2], lens)
 
 
 def overlaps(a: Box, b: Box) -> bool:
@@ -83,7 +85,10 @@ class _Blob:
         """Take in a smaller piece if it lies where a cut-off head, leg or hand would."""
         left, top, right, bottom = self.box
         size = max(bottom - top, 2.4 * self.area**0.5)
-        sideways, upright = round(0.06 * size), round(0.13 * size)
+        reach = piece.area**0.5
+        sideways, upright = round(min(0.06 * size, reach / 2)), round(min(0.3 * size, 1.5 * reach))
+        if piece.box[1] >= bottom - 2 and piece.area < 0.025 * self.area:
+            upright = 2  # Too small for a foot: what is left of a shadow.
         if not overlaps(piece.box, (left - sideways, top - upright, right + sideways, bottom + upright)):
             return False
         if piece.area >= 0.004 * self.area:  # Anything smaller is speckle.
@@ -103,3 +108,28 @@ def _join(pieces: list[_Blob]) -> list[_Blob]:
             pieces = [piece for piece in pieces if not group.absorb(piece)]
         groups.append(group)
     return groups
+
+
+@kernel
+def _bridged(labels: np.ndarray, chosen: np.ndarray, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+    """The chosen pieces within a box, joined where one lies just above another: clothes matched the scene."""
+    mask = np.zeros((bottom - top, right - left), dtype=np.uint8)
+    last_label, last_row = np.zeros(right - left, dtype=np.int64), np.zeros(right - left, dtype=np.int64)
+    for row in range(bottom - top):
+        for column in range(right - left):
+            label = labels[top + row, left + column]
+            if chosen[label]:
+                if 0 != last_label[column] != label and row - last_row[column] < _LONGEST_BRIDGE * len(mask):
+                    mask[last_row[column] : row, column] = 1
+                mask[row, column], last_label[column], last_row[column] = 1, label, row
+    return mask
+
+
+def _fill_bands(mask: np.ndarray) -> None:
+    """Fill holes that lie across the body. The real ones, between limbs, stand upright."""
+    contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for contour, parent in zip(contours, hierarchy[0, :, 3].tolist(), strict=True):
+        if parent >= 0:
+            _, _, width, height = cv2.boundingRect(contour)
+            if width > 0.8 * height:
+                cv2.fillPoly(mask, [contour], (1,))
