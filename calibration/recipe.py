@@ -28,10 +28,14 @@ class Excerpt:
         take = read_take(self.path)
         rate = self.rate or take.rate
         if not _RATES[0] <= rate <= _RATES[1]:
-            raise InputError(f"{self.path} claims {rate:.3g} frames a second. Give its true `rate` in a recipe.")
+            raise InputError(
+                f"{self.path} claims {rate:.3g} frames a second. Give its true `rate` in a recipe."
+            )
         start, end = self.seconds or (0, len(take.positions) / rate)
         frames = slice(round(start * rate), round(end * rate))
-        return retarget(replace(take, positions=take.positions[frames], rotations=take.rotations[frames], rate=rate))
+        return retarget(
+            replace(take, positions=take.positions[frames], rotations=take.rotations[frames], rate=rate)
+        )
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,15 @@ def recipe_for(inputs: Sequence[Path], folder: Path | None = None) -> Recipe:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as cause:
-        raise InputError(f"Cannot read the recipe {path}: {cause}. It must be a TOML file in UTF-8.") from cause
+        raise InputError(
+            f"Cannot read the recipe {path}: {cause}. It must be a TOML file in UTF-8."
+        ) from cause
     _check(path, table, {"version": int, "credit": str, "takes": list}, required=("version", "takes"))
     if table["version"] > VERSION:
         raise InputError(f"{path} is a recipe for a newer Shadowpose. Upgrade Shadowpose to use it.")
-    excerpts = [excerpt for entry in table["takes"] for excerpt in _excerpts(path, entry, folder or path.parent)]
+    excerpts = [
+        excerpt for entry in table["takes"] for excerpt in _excerpts(path, entry, folder or path.parent)
+    ]
     if not excerpts:
         raise InputError(f"{path} lists no takes. Add a [[takes]] table with `files` and `activity`.")
     return Recipe(excerpts, table.get("credit", ""))
@@ -84,4 +92,6 @@ def _check(path: Path, table: Any, kinds: dict[str, Any], required: Sequence[str
         if key not in kinds:
             raise InputError(f"In {path}, `{key}` is unknown. The keys there are {', '.join(kinds)}.")
         if not isinstance(value, kinds[key]):
-            raise InputError(f"In {path}, `{key}` cannot be {value!r}. See the recipe's format in the manual.")
+            raise InputError(
+                f"In {path}, `{key}` cannot be {value!r}. See the recipe's format in the manual."
+            )

@@ -35,7 +35,9 @@ def retarget(take: Take) -> Motion:
     facing = Rotation.from_rotvec(np.outer(headings, _UP)).as_matrix()
 
     parents = [facing] + [frames[JOINTS[parent]] for parent in PARENTS[1:N_ROTATING]]
-    local = np.stack([parent.mT @ frames[name] for parent, name in zip(parents, JOINTS, strict=False)], axis=1)
+    local = np.stack(
+        [parent.mT @ frames[name] for parent, name in zip(parents, JOINTS, strict=False)], axis=1
+    )
     if not np.isfinite(local).all():
         raise InputError(f"{take.path} has a limb of no length. Export it with the whole skeleton.")
     poses = Rotation.from_matrix(local.reshape(-1, 3, 3)).as_rotvec().reshape(len(local), -1)
@@ -54,7 +56,9 @@ def _upright_joints(take: Take) -> tuple[Joints, Joints]:
     first = int(moves[0] > 5 * moves[1:].max())  # Many converters put a T-pose before the motion.
     at = {name: take.positions[first:, index] for name, index in matched.items()}
 
-    leg = sum(_length(at[f"left_{a}"] - at[f"left_{b}"]).mean() for a, b in (("hip", "knee"), ("knee", "ankle")))
+    leg = sum(
+        _length(at[f"left_{a}"] - at[f"left_{b}"]).mean() for a, b in (("hip", "knee"), ("knee", "ankle"))
+    )
     scale = -OFFSETS[[INDEX["left_knee"], INDEX["left_ankle"]], 1].sum() / max(leg, 1e-12)
     body = (at["head"] - (at["left_ankle"] + at["right_ankle"]) / 2).mean(axis=0)
     up = np.where(np.arange(3) == np.abs(body).argmax(), np.sign(body), 0)

@@ -56,7 +56,9 @@ def build_states(
     labels = mirrored_clusters(phase, count)
 
     centres = cell_means(labels, phase)
-    distances, nearest = NearestNeighbors(n_neighbors=min(_SHARED_CELLS, len(centres))).fit(centres).kneighbors(phase)
+    distances, nearest = (
+        NearestNeighbors(n_neighbors=min(_SHARED_CELLS, len(centres))).fit(centres).kneighbors(phase)
+    )
     width = _SOFTNESS * distances[:, min(2, len(centres) - 1), None] ** 2 + 1e-9
     shares = np.exp((distances[:, :1] ** 2 - distances**2) / width * 2)
     shares /= shares.sum(axis=1, keepdims=True)

@@ -1,17 +1,20 @@
 """Training silhouettes: each motion on many bodies, through many cameras, with the faults of real masks."""
 
 import math
-from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from core.body.kinematics import articulate, sole_height
+from calibration.figure import Figure
 from core.body.render import FAR, draw_capsules
-from core.body.shape import CAPSULES, N_SPHERES, PARTS, RADII, SPHERE_OFFSETS, SPHERE_PARTS, SPHERES, sphere_centres
-from core.body.skeleton import JOINTS, MIRRORED, N_JOINTS, OFFSETS, POSE_SIZE, STATURE, mirror_pose, pose_of
+from core.body.shape import (
+    CAPSULES,
+    N_SPHERES,
+    SPHERES,
+)
+from core.body.skeleton import STATURE
 from core.camera import project
 from core.jit import kernel
 from core.vision.features import N_FEATURES, describe
@@ -20,48 +23,6 @@ from core.vision.moments import SD_V
 _TEXTURE_SIZE = 512
 _ONE_CAPSULE = np.array([[0, 1]])
 _HEELS = np.array([SPHERES.index("left_heel"), SPHERES.index("right_heel")])
-# Radians by which people's habitual postures differ. Limbs are mirrored.
-_POSTURE = pose_of(
-    pelvis=(0.03, 0, 0),
-    spine=(0.03, 0, 0),
-    neck=(0.08, 0, 0),
-    left_shoulder=(0.07, 0.07, 0.06),
-    left_elbow=(0, 0.15, 0),
-    left_hip=(0.02, 0.05, 0.015),
-    left_ankle=(0.05, 0.1, 0),
-)
-
-
-@dataclass(frozen=True, eq=False)
-class Figure:
-    """One body: bone offsets (J, 3), sphere offsets (S, 3), radii (S,), and what it adds to every pose."""
-
-    bones: np.ndarray
-    spheres: np.ndarray
-    radii: np.ndarray
-    posture: np.ndarray
-
-    @classmethod
-    def random(cls, rng: np.random.Generator) -> "Figure":
-        lengths = rng.normal(1, 0.04, N_JOINTS)
-        lengths[JOINTS.index("left_hip")] += rng.normal(0, 0.08)
-        lengths = lengths[np.minimum(np.arange(N_JOINTS), MIRRORED)]
-        girth = np.exp(rng.normal(0.02, 0.09)) * np.exp(rng.normal(0, 0.05, len(PARTS)))
-        girth[PARTS.index("head")] = rng.uniform(0.92, 1.2)
-        # Left and right spheres draw the same numbers.
-        twins = [SPHERES.index(name.replace("right", "left")) for name in SPHERES]
-        radii = RADII * girth[SPHERE_PARTS] * rng.normal(1, 0.05, N_SPHERES)[twins]
-        clothes = rng.uniform(0, 0.03, len(PARTS)) * (rng.random() < 0.5)
-        clothes[[PARTS.index("head"), PARTS.index("foot")]] /= 3
-        spheres = SPHERE_OFFSETS + rng.normal(0, 1, (N_SPHERES, 3))[twins] * (0, 0.005, 0.008)
-        spheres[:, 0] *= rng.normal(1, 0.15)
-        posture = _POSTURE * rng.normal(size=_POSTURE.size)
-        posture += mirror_pose(posture) + 0.3 * _POSTURE * rng.normal(size=_POSTURE.size)
-        return cls(OFFSETS * lengths[:, None], spheres, radii + clothes[SPHERE_PARTS], posture)
-
-    def centres(self, pose: np.ndarray, heading: float, place: np.ndarray) -> np.ndarray:
-        """The spheres (S, 3) in the world, where place is a row of Motion.path."""
-        return _centres(pose + self.posture, heading, place, self.bones, self.spheres)
 
 
 def render_features(poses: np.ndarray, view: float, rng: np.random.Generator) -> np.ndarray:
@@ -77,11 +38,18 @@ def render_features(poses: np.ndarray, view: float, rng: np.random.Generator) ->
     # Metres of ragged edge and of swelling; chances in each frame of a hole and of a shadow on the floor.
     faults = (rng.uniform(0, 0.012), rng.normal(0.002, 0.006), rng.random() ** 2, rng.random() ** 2)
     place, texture = np.array([0, 0, -distance]), _texture()
-    tall = figure.centres(np.zeros(POSE_SIZE) - figure.posture, 0.0, np.zeros(3))[SPHERES.index("skull"), 1] + RADII[SPHERES.index("skull")]
-    metres = (distance * np.cos(pitch) + (height - 0.9) * np.sin(pitch)) ** 2 / distance / focal * STATURE / tall
+    metres = (
+        (distance * np.cos(pitch) + (height - 0.9) * np.sin(pitch)) ** 2
+        / distance
+        / focal
+        * STATURE
+        / figure.stature()
+    )
     rows = np.empty((len(poses), N_FEATURES + 1))
     for row, pose, dice in zip(rows, poses, rng.random((len(poses), 17)), strict=True):
-        mask = _spoiled_mask(figure.centres(pose, view, place), figure.radii, camera, focal, faults, texture, dice)
+        mask = _spoiled_mask(
+            figure.centres(pose, view, place), figure.radii, camera, focal, faults, texture, dice
+        )
         left, top, width, rows_high = cv2.boundingRect(mask)
         row[:-1], extents = describe(mask[top : top + rows_high, left : left + width])
         row[-1] = math.log(extents[SD_V] * metres)
@@ -92,16 +60,6 @@ def render_features(poses: np.ndarray, view: float, rng: np.random.Generator) ->
 def _texture() -> np.ndarray:
     noise = gaussian_filter(np.random.default_rng(0).normal(size=(_TEXTURE_SIZE,) * 2), 1.5, mode="wrap")
     return (noise / noise.std()).astype(np.float32)
-
-
-@kernel
-def _centres(
-    pose: np.ndarray, heading: float, place: np.ndarray, bones: np.ndarray, spheres: np.ndarray
-) -> np.ndarray:
-    joints, frames, _ = articulate(pose, heading, bones)
-    centres = sphere_centres(joints, frames, spheres) + place
-    centres[:, 1] -= sole_height(joints)
-    return centres
 
 
 @kernel

@@ -9,7 +9,17 @@ from scipy.linalg import eigh
 from calibration.recipe import Recipe
 from calibration.states import build_states, cell_means, frames_away, mirrored_clusters
 from calibration.synthesis import render_features
-from core.body.motion import CLEARANCE, FRAME_SIZE, POSE, POSE_RATE, RATE, SPEED_FRONT, SPEED_LEFT, TURN_RATE, Motion
+from core.body.motion import (
+    CLEARANCE,
+    FRAME_SIZE,
+    POSE,
+    POSE_RATE,
+    RATE,
+    SPEED_FRONT,
+    SPEED_LEFT,
+    TURN_RATE,
+    Motion,
+)
 from core.body.skeleton import JOINTS, N_ROTATING
 from core.errors import InputError
 from core.models.estimators import DPLSA
@@ -27,7 +37,17 @@ _ITERATIONS = 100
 _FEATURE_VOTES = 24  # All views together count as this many outputs, beside the motion's.
 _STILL_SPEED = 0.2  # Metres a second, of the faster ankle.
 # Roughly how far a radian at each joint moves the body, so that the latent space attends to what shows.
-_LEVERS = {"pelvis": 1.3, "spine": 1.3, "thorax": 0.6, "neck": 0.3, "shoulder": 0.8, "elbow": 0.45, "hip": 1.5, "knee": 0.9, "ankle": 0.3}
+_LEVERS = {
+    "pelvis": 1.3,
+    "spine": 1.3,
+    "thorax": 0.6,
+    "neck": 0.3,
+    "shoulder": 0.8,
+    "elbow": 0.45,
+    "hip": 1.5,
+    "knee": 0.9,
+    "ankle": 0.3,
+}
 
 Progress = Callable[[str, float], None]  # The stage, and how much of it is done.
 
@@ -39,7 +59,9 @@ def train(recipe: Recipe, progress: Progress = lambda stage, done: None) -> Moti
         progress("Reading takes", len(motions) / len(recipe.excerpts))
         if sum(map(len, motions)) > LONGEST * RATE:
             raise InputError(f"One model holds {LONGEST} s of motion at most. Pick stretches with a recipe.")
-    labels = [_label(motion, excerpt.activity) for motion, excerpt in zip(motions, recipe.excerpts, strict=True)]
+    labels = [
+        _label(motion, excerpt.activity) for motion, excerpt in zip(motions, recipe.excerpts, strict=True)
+    ]
     return learn(motions, np.concatenate(labels), recipe.credit, progress)
 
 
@@ -93,15 +115,17 @@ def _label(motion: Motion, activity: str) -> np.ndarray:
     return np.where(nearby < _STILL_SPEED, "stand", activity)
 
 
-def _render(motions: Sequence[Motion], progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _render(motions: Sequence[Motion], progress: Progress) -> tuple[np.ndarray, ...]:
     """Render the motions, and flip the pictures for their mirror images.
 
-    Returns the projection; the projected features (_BODIES, 2 N, N_VIEWS, F); and whether each frame (2 N,)
-    has the same bodies as the one CHANGE_FRAMES before it.
+    Returns the model's projection and size; the projected features (_BODIES, 2 N, N_VIEWS, F); and whether
+    each frame (2 N,) has the same bodies as the one CHANGE_FRAMES before it.
     """
     rng = np.random.default_rng(0)
     pieces = [
-        piece for motion in motions for piece in np.array_split(motion.poses, -(-len(motion) // _FRAMES_PER_BODY))
+        piece
+        for motion in motions
+        for piece in np.array_split(motion.poses, -(-len(motion) // _FRAMES_PER_BODY))
     ]
     ends = np.cumsum([len(piece) for piece in pieces])
     raw = np.empty((_BODIES, ends[-1], N_VIEWS, len(MIRROR_SIGNS) + 1), dtype=np.float32)
@@ -115,7 +139,12 @@ def _render(motions: Sequence[Motion], progress: Progress) -> tuple[np.ndarray, 
     projection, size = _telling_directions(raw), _size_readout(raw, sizes)
     mirrored = (raw @ (MIRROR_SIGNS[:, None] * projection).astype(np.float32))[:, :, -np.arange(N_VIEWS)]
     same_body = np.concatenate([np.arange(len(piece)) >= CHANGE_FRAMES for piece in pieces])
-    return projection, size, np.concatenate([raw @ projection.astype(np.float32), mirrored], axis=1), np.tile(same_body, 2)
+    return (
+        projection,
+        size,
+        np.concatenate([raw @ projection.astype(np.float32), mirrored], axis=1),
+        np.tile(same_body, 2),
+    )
 
 
 def _telling_directions(raw: np.ndarray) -> np.ndarray:
@@ -164,5 +193,7 @@ def _noise(
         residuals = residuals.reshape(-1, residuals.shape[-1])
         # A short take gives few bodies, so lean on the unit covariance that the projection made.
         doubt = 20 * residuals.shape[1]
-        covariances.append((residuals.T @ residuals + doubt * np.eye(residuals.shape[1])) / (len(residuals) + doubt))
+        covariances.append(
+            (residuals.T @ residuals + doubt * np.eye(residuals.shape[1])) / (len(residuals) + doubt)
+        )
     return np.array(covariances)

@@ -3,8 +3,10 @@
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
+from typing import Self
 
 from core.errors import InputError
 
@@ -12,26 +14,9 @@ from core.errors import InputError
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     existing = [path for path in inputs if path.exists()]
     for output in outputs:
-        if output.exists() and any(output.samefile(path) for path in existing):
-            raise InputError(f"The output {output} is also an input. Give it another name.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` if, and only if, the block ends well."""
-    target = path.resolve()  # Write through a link, not over it.
-    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-        raise InputError(f"Cannot write {path}: it is a folder, a device or read-only. Give another name.")
-    scratch = target.with_name(f".{secrets.token_hex(6)}.partial")
-    try:
-        with writing(path):
-            scratch.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666, exist_ok=False)
-        yield scratch
-        with writing(path):
-            scratch.replace(target)
-    finally:
-        if scratch.exists():
-            scratch.unlink()
+        with writing(output):
+            if output.exists() and any(output.samefile(path) for path in existing):
+                raise InputError(f"The output {output} is also an input. Give it another name.")
 
 
 @contextmanager
@@ -42,3 +27,40 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as cause:
         advice = "Check that its folder exists, may be written to, and has room."
         raise InputError(f"Cannot write {path}: {cause.strerror}. {advice}") from cause
+
+
+class Replacement:
+    """A scratch `file` that takes the place of `path` on `commit`, and is otherwise removed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._target = path, path.resolve()  # Write through a link, not over it.
+        self._scratch = self._target.with_name(f".shadowpose-{secrets.token_hex(6)}.partial")
+        with writing(path):
+            exists = self._target.exists()
+            if exists and not (self._target.is_file() and os.access(self._target, os.W_OK)):
+                raise InputError(
+                    f"Cannot write {path}: it is a folder, a device or read-only. Give another name."
+                )
+            self._scratch.touch(self._target.stat().st_mode & 0o777 if exists else 0o666, exist_ok=False)
+            self.file = self._scratch.open("wb")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self.file.close()
+        self._scratch.unlink(missing_ok=True)
+
+    def commit(self, keep_existing: bool = False) -> Path:
+        """Returns where the file went: under a numbered name, if an existing one must be kept."""
+        path, target = self.path, self._target
+        if keep_existing and target.exists():
+            names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+            path = target = next(name for name in names if not name.exists())
+        with writing(path):
+            self.file.flush()
+            os.fsync(self.file.fileno())
+            self.file.close()
+            self._scratch.replace(target)
+        return path

@@ -5,9 +5,12 @@ arithmetic, which lets sums vectorise, but they still honour NaN and infinity.
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,3 +28,27 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A small helper of kernels, merged into each caller."""
     return cast(Function, njit(forceinline=True, **_OPTIONS)(function))
+
+
+def on_compiling(say: Callable[[str], None]) -> AbstractContextManager[object]:
+    """Within the block, tell the user once why a run with a cold cache is slow to start."""
+
+    class Listener(event.Listener):
+        said = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.said:
+                self.said = True
+                say("Compiling for this computer. Only the first run waits for this, for up to a minute.")
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
+
+
+@inline
+def add_scaled(total: np.ndarray, scale: float | np.floating, values: np.ndarray) -> None:
+    """total += scale * values. A loop of unknown length vectorises, where a fixed one is only unrolled."""
+    for i in range(len(total)):
+        total[i] += scale * values[i]

@@ -11,5 +11,7 @@ from core.errors import InputError
 def read_take(path: Path) -> Take:
     reader = {".amc": read_amc, ".bvh": read_bvh}.get(path.suffix.lower())
     if reader is None:
-        raise InputError(f"{path} is not motion capture. Give a .bvh file, or an .amc with its .asf beside it.")
+        raise InputError(
+            f"{path} is not motion capture. Give a .bvh file, or an .amc with its .asf beside it."
+        )
     return reader(path)

@@ -33,7 +33,7 @@ def multiply(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
 
 
 @inline
-def row_dot(matrix: np.ndarray, row: int, vector: np.ndarray) -> float:
+def row_dot(matrix: np.ndarray, row: int, vector: np.ndarray | tuple) -> float:
     return matrix[row, 0] * vector[0] + matrix[row, 1] * vector[1] + matrix[row, 2] * vector[2]
 
 
@@ -88,7 +88,7 @@ def _stand(poses: np.ndarray, headings: np.ndarray) -> tuple:
 
 
 def stand(poses: np.ndarray, headings: np.ndarray | float = 0.0) -> tuple[np.ndarray, np.ndarray]:
-    """Joints (T, J, 3) and frames (T, J, 3, 3), the pelvis over the origin and the lower foot on the floor."""
+    """Joints (T, J, 3) and frames (T, J, 3, 3), over the origin and with the lower foot on the floor."""
     poses = np.array(poses, dtype=np.float64, order="C")
     if poses.ndim != 2 or poses.shape[1] != POSE_SIZE:
         raise ValueError(f"Need poses (T, {POSE_SIZE}), got {poses.shape}")

@@ -29,6 +29,23 @@ class Motion:
     headings: np.ndarray
     path: np.ndarray
 
+    @classmethod
+    def integrate(cls, frames: np.ndarray) -> "Motion":
+        """The motion of frames (T, FRAME_SIZE), from the origin and facing +Z."""
+        headings = np.cumsum(frames[:, TURN_RATE]) / RATE
+        velocity = np.insert(frames[:, [SPEED_LEFT, SPEED_FRONT]], 1, 0, axis=1)
+        path = np.cumsum(turn_about_y(velocity, headings), axis=0) / RATE
+        path[:, 1] = np.maximum(frames[:, CLEARANCE], 0)
+        return cls(frames[:, POSE], headings, path)
+
+    def at(self, times: np.ndarray) -> "Motion":
+        """The frames at other times, by linear interpolation."""
+        own = np.arange(len(self)) / RATE
+        arrays = (self.poses, self.headings, self.path)
+        return Motion(
+            *(np.apply_along_axis(lambda column: np.interp(times, own, column), 0, a) for a in arrays)
+        )
+
     def __len__(self) -> int:
         return len(self.poses)
 

@@ -31,7 +31,7 @@ class _LatentModel(BaseEstimator):
         data: Sequence[np.ndarray],
         weights: Sequence[float],
         dynamics: MAR | None,
-        on_iteration: Callable[[], None] | None,
+        on_iteration: Callable[[], None] = lambda: None,
     ) -> list[Posterior]:
         """Embed the data sets, starting from the last one's PCA, and return the GP that leads to each."""
         if not 0 < self.n_components <= min(len(data[-1]) - 1, data[-1].shape[1]):
@@ -71,7 +71,9 @@ class _LatentModel(BaseEstimator):
     def _embed(self, values: np.ndarray, mapping: Posterior) -> tuple[np.ndarray, np.ndarray]:
         """For each row, the latent point that explains it best, and its negative log-likelihood there."""
         if values.shape[1] != len(mapping.mean):
-            raise ValueError(f"X has {values.shape[1]} features, but the model was fitted on {len(mapping.mean)}")
+            raise ValueError(
+                f"X has {values.shape[1]} features, but the model was fitted on {len(mapping.mean)}"
+            )
         fitted = mapping.predict(self.embedding_)
         starts = [self.embedding_[((fitted - row) ** 2).sum(axis=1).argmin()] for row in values]
         found = [
@@ -111,7 +113,7 @@ class GPLVM(_LatentModel):
         self.max_iter = max_iter
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        (self.mapping_,) = self._learn([check_array(X, dtype=float)], [1.0], None, None)
+        (self.mapping_,) = self._learn([check_array(X, dtype=float)], [1.0], None)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -140,7 +142,7 @@ class MNDS(GPLVM):
     def fit(self, X: ArrayLike, y: None = None, *, lengths: Sequence[int] | None = None) -> Self:
         """X (T, D) holds one sequence, or several of the given lengths, end to end."""
         frames = check_array(X, dtype=float)
-        (self.mapping_,) = self._learn([frames], [1.0], _dynamics(len(frames), lengths, self.order), None)
+        (self.mapping_,) = self._learn([frames], [1.0], _dynamics(len(frames), lengths, self.order))
         return self
 
 
@@ -171,7 +173,7 @@ class DPLSA(_LatentModel):
         y: ArrayLike,
         *,
         lengths: Sequence[int] | None = None,
-        on_iteration: Callable[[], None] | None = None,
+        on_iteration: Callable[[], None] = lambda: None,
     ) -> Self:
         """Features X (T, F), or (T, V, F) for V views of each frame (Eq. 4.19), and poses y (T, D)."""
         features, poses = check_array(X, dtype=float, allow_nd=True), check_array(y, dtype=float)
@@ -204,6 +206,8 @@ class DPLSA(_LatentModel):
     def _embed_in_each_view(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
         features, stacked = check_array(X, dtype=float), self.feature_mapping_
-        views = zip(np.hsplit(stacked.weights, self.n_views_), np.split(stacked.mean, self.n_views_), strict=True)
+        views = zip(
+            np.hsplit(stacked.weights, self.n_views_), np.split(stacked.mean, self.n_views_), strict=True
+        )
         found = [self._embed(features, replace(stacked, weights=w, mean=mean)) for w, mean in views]
         return np.array([latents for latents, _ in found]), np.array([losses for _, losses in found])

@@ -79,7 +79,9 @@ class LatentObjective:
         scale = np.sqrt(np.mean(vector[: self._splits[0]] ** 2))
         by_free = (by_latents - at.latents * np.mean(by_latents * at.latents)) / scale
         by_steps = _SHARED_STEP * np.concatenate([*by_logs, [by_precision]])
-        return value / self._shape[0], np.concatenate([by_free.ravel(), by_inducing, by_steps]) / self._shape[0]
+        return value / self._shape[0], np.concatenate([by_free.ravel(), by_inducing, by_steps]) / self._shape[
+            0
+        ]
 
 
 def learn_embedding(
@@ -88,13 +90,16 @@ def learn_embedding(
     latents: np.ndarray,
     inducing: np.ndarray | None,
     max_iter: int,
-    on_iteration: Callable[[], None] | None = None,
+    on_iteration: Callable[[], None],
 ) -> tuple[Embedding, float, int]:
     """Start from latents (N, Q) and inducing (M, Q). Returns the mode, its loss per frame and the steps."""
     scale = np.sqrt(np.mean(latents**2))
     kernel = RBF(lengthscale=np.sqrt(latents.shape[1]))
     start = Embedding(
-        latents / scale, None if inducing is None else inducing / scale, [kernel] * len(observed), _FIRST_PRECISION
+        latents / scale,
+        None if inducing is None else inducing / scale,
+        [kernel] * len(observed),
+        _FIRST_PRECISION,
     )
     objective = LatentObjective(observed, dynamics, start)
     best = minimize(
@@ -103,7 +108,7 @@ def learn_embedding(
         jac=True,
         method="L-BFGS-B",
         bounds=objective.bounds,
-        callback=on_iteration and (lambda _: on_iteration()),
+        callback=lambda _: on_iteration(),
         options={"maxiter": max_iter, "gtol": 0},
     )
     return objective.unpack(best.x), float(best.fun), int(best.nit)

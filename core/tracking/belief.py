@@ -9,15 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.body.motion import RATE, TURN_RATE
-from core.jit import inline, kernel
+from core.jit import add_scaled, inline, kernel
 from core.tracking.evidence import Evidence
 from core.tracking.likelihood import Likelihood
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 
 _RESTART = 1e-5  # Chance in each step of a jump to anywhere, by which a lost track recovers.
 _ROTA = 48  # Those jumps are tried for one state in this many at each step, in turn.
-_BEAM = 220  # States that stay live, besides any with more mass than...
-_LIVE_MASS = 2e-4
+_BEAM = 120  # States that stay live, besides any with more mass than...
+_LIVE_MASS = 4e-4
+_FIRST_BEAMS, _FIRST_STEPS = 5, 15  # The beam is wider until there has been some travel to go by.
+_TWIN = 1e-7
+_REFLECTED = (N_VIEWS // 2 - np.arange(N_VIEWS)) % N_VIEWS
 _TURN_DOUBT = 0.05  # Radians a step of unexplained turning in any state...
 _TURN_SHARE = 0.5  # ...and this share of the state's own turning.
 _FACING_BIAS = 0.8  # Until they move, people face the camera more often than not.
@@ -58,11 +61,12 @@ class Belief:
         return self._observe(0, self._everywhere, self._prior.copy(), evidence, 0, 0.0)
 
     def forward(self, last: Step, evidence: Evidence, ticks: int, swing: float) -> Step:
-        """The step `ticks` model frames after `last`, with the person `swing` radians further to the right."""
+        """The step `ticks` model frames after `last`, with the person `swing` radians to the right."""
         states, belief, swing = last.states, last.belief, swing / VIEW_STEP / ticks
         for _ in range(ticks):
             states, belief = _advance(states, belief, swing, *self._chain)
-        states, belief = _prune(states, belief, self._prior, last.number % _ROTA, _BEAM, _LIVE_MASS)
+        beam = _BEAM * (_FIRST_BEAMS if last.number < _FIRST_STEPS else 1)
+        states, belief = _prune(states, belief, self._prior, last.number % _ROTA, beam)
         return self._observe(last.number + 1, states, belief, evidence, ticks, swing)
 
     def smooth(self, steps: Sequence[Step]) -> list[np.ndarray]:
@@ -79,7 +83,13 @@ class Belief:
         return beliefs[::-1]
 
     def _observe(
-        self, number: int, states: np.ndarray, belief: np.ndarray, evidence: Evidence, ticks: int, swing: float
+        self,
+        number: int,
+        states: np.ndarray,
+        belief: np.ndarray,
+        evidence: Evidence,
+        ticks: int,
+        swing: float,
     ) -> Step:
         likelihood, strangeness = self._likelihood(evidence, states)
         _weigh(belief, likelihood)
@@ -133,13 +143,11 @@ def _advance(
             if slots[target] < 0:
                 slots[target], reached[count] = count, target
                 count += 1
-    out, turned = np.zeros((count, N_VIEWS), dtype=np.float32), np.empty(N_VIEWS, dtype=np.float32)
+    out, turned = np.zeros((count, belief.shape[1]), dtype=np.float32), np.empty_like(belief[0])
     for w, state in enumerate(states):
         _turn(belief[w], turns[state, 0] + swing, turns[state, 1], turned)
         for k in range(successors.shape[1]):
-            slot, chance = slots[successors[state, k]], chances[state, k]
-            for view in range(N_VIEWS):
-                out[slot, view] += chance * turned[view]
+            add_scaled(out[slots[successors[state, k]]], chances[state, k], turned)
     return reached[:count], out
 
 
@@ -157,46 +165,52 @@ def _retreat(
     slots = np.full(len(successors), -1)
     for w, state in enumerate(states):
         slots[state] = w
-    out, gathered = np.empty((len(earlier), N_VIEWS), dtype=np.float32), np.empty(N_VIEWS, dtype=np.float32)
+    out, gathered = np.empty((len(earlier), N_VIEWS), dtype=np.float32), np.empty_like(future[0])
     for w, state in enumerate(earlier):
         for view in range(N_VIEWS):
             gathered[view] = 0
         for k in range(successors.shape[1]):
-            slot, chance = slots[successors[state, k]], chances[state, k]
-            if slot >= 0:
-                for view in range(N_VIEWS):
-                    gathered[view] += chance * future[slot, view]
+            if slots[successors[state, k]] >= 0:
+                add_scaled(gathered, chances[state, k], future[slots[successors[state, k]]])
         _turn(gathered, -turns[state, 0] - swing, turns[state, 1], out[w])
     return out
 
 
 @kernel
-def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int, beam: int, live_mass: float) -> tuple:
-    """Keep the heaviest states, and give those whose turn it is their chance of a restart."""
-    masses, octaves = np.zeros(len(states), dtype=np.float32), np.zeros(512, dtype=np.int64)
-    for w in range(len(states)):
-        for view in range(N_VIEWS):
-            masses[w] += belief[w, view]
-    ranks = masses.view(np.uint32)  # The top bits of a float are its logarithm, here in half octaves.
-    for rank in ranks:
-        octaves[(rank >> 22) & 511] += 1
-    cut, count = 511, 0
-    while cut > 0 and count < beam:
-        cut -= 1
-        count += octaves[cut]
+def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int, beam: int) -> tuple:
+    """Keep the heaviest states, and give those whose turn it is their chance of a restart.
 
-    slots = np.full(len(prior), -1)
+    States 2 k and 2 k + 1 mirror each other. Seen from the two sides of the image plane they cast nearly the
+    same shadow, so they live and die together, and neither ever rules the other out.
+    """
+    slots, masses = np.full(len(prior), -1), np.zeros(len(prior) // 2, dtype=np.float32)
     for w, state in enumerate(states):
-        if ranks[w] >> 22 >= cut or masses[w] > live_mass:
-            slots[state] = w
+        slots[state] = w
+        mass = np.float32(0)
+        for view in range(belief.shape[1]):
+            mass += belief[w, view]
+        masses[state // 2] += mass
+    ranks, counts = masses.view(np.uint32), np.zeros(512, dtype=np.int64)
+    for rank in ranks:
+        counts[(rank >> 22) & 511] += 1  # The top bits of a float are its logarithm, here in half octaves.
+    cut, count = 511, 0
+    while cut > 1 and 2 * count < beam:
+        cut -= 1
+        count += counts[cut]
+
     kept, count = np.empty(len(prior), dtype=np.int64), 0
-    for state in range(len(prior)):
-        kept[count] = state
-        count += slots[state] >= 0 or state // 2 % _ROTA == turn  # Mirrored twins take their turn together.
-    out = np.empty((count, N_VIEWS), dtype=np.float32)
+    for pair in range(len(masses)):
+        if ranks[pair] >> 22 >= cut or masses[pair] > _LIVE_MASS or pair % _ROTA == turn:
+            kept[count], kept[count + 1] = 2 * pair, 2 * pair + 1
+            count += 2
+    out = np.zeros((count, N_VIEWS), dtype=np.float32)
     for w in range(count):
         state = kept[w]
-        restart = np.float32(_RESTART * _ROTA * (state // 2 % _ROTA == turn))
-        for view in range(N_VIEWS):
-            out[w, view] = restart * prior[state, view] + (belief[slots[state], view] if slots[state] >= 0 else np.float32(0))
+        if state // 2 % _ROTA == turn:
+            add_scaled(out[w], np.float32(_RESTART * _ROTA), prior[state])
+        slot = slots[state]
+        if slot >= 0:
+            for view in range(N_VIEWS):
+                out[w, view] += belief[slot, view]
+                out[w ^ 1, _REFLECTED[view]] += np.float32(_TWIN) * belief[slot, view]
     return kept[:count].copy(), out

@@ -3,8 +3,25 @@
 import numpy as np
 
 from core.body.kinematics import articulate, row_dot, sole_height
-from core.body.shape import N_SPHERES, PARTS, RADII, SPHERE_JOINTS, SPHERE_OFFSETS, SPHERE_PARTS, sphere_centres
-from core.body.skeleton import ANKLE_HEIGHT, N_JOINTS, N_ROTATING, OFFSETS, PARENTS, POSE_SIZE, TOE_HEIGHT, both
+from core.body.shape import (
+    N_SPHERES,
+    PARTS,
+    RADII,
+    SPHERE_JOINTS,
+    SPHERE_OFFSETS,
+    SPHERE_PARTS,
+    sphere_centres,
+)
+from core.body.skeleton import (
+    ANKLE_HEIGHT,
+    N_JOINTS,
+    N_ROTATING,
+    OFFSETS,
+    PARENTS,
+    POSE_SIZE,
+    TOE_HEIGHT,
+    both,
+)
 from core.camera import camera_axes, project
 from core.jit import inline, kernel
 
@@ -36,7 +53,7 @@ def _swing(axes: np.ndarray, k: int, point: np.ndarray, pivot: np.ndarray) -> tu
 
 @kernel
 def body_discs(scene: np.ndarray) -> tuple:
-    """The spheres as discs (S, 3) in the image plane, their Jacobian (S, 3, SCENE_SIZE), and the mean depth."""
+    """The spheres as image-plane discs (S, 3), their Jacobian (S, 3, SCENE_SIZE), and the mean depth."""
     joints, frames, axes = place(scene)
     centres = sphere_centres(joints, frames, SPHERE_OFFSETS)
     discs = project(centres, scene[CAMERA_HEIGHT], scene[PITCH], scene[ROLL])
@@ -50,7 +67,7 @@ def body_discs(scene: np.ndarray) -> tuple:
             sink[3 * j + k] = _swing(axes[j], k, joints[sole], joints[j])[1]
         j = PARENTS[j]
 
-    jacobian, by_world, depth = np.zeros((N_SPHERES, 3, SCENE_SIZE)), np.empty((3, 3)), 0.0
+    jacobian, by_world, depth = np.zeros((N_SPHERES, 3, SCENE_SIZE), dtype=np.float32), np.empty((3, 3)), 0.0
     for s in range(N_SPHERES):
         x, y, nearness = discs[s, 0], discs[s, 1], discs[s, 2]
         depth += 1 / nearness / N_SPHERES
@@ -64,7 +81,9 @@ def body_discs(scene: np.ndarray) -> tuple:
             row = jacobian[s, i]
             row[X], row[CLEARANCE], row[Z] = by_world[i, 0], by_world[i, 1], by_world[i, 2]
             row[CAMERA_HEIGHT] = -by_world[i, 1]
-            row[HEADING] = by_world[i, 0] * (centres[s, 2] - scene[Z]) - by_world[i, 2] * (centres[s, 0] - scene[X])
+            row[HEADING] = by_world[i, 0] * (centres[s, 2] - scene[Z]) - by_world[i, 2] * (
+                centres[s, 0] - scene[X]
+            )
             row[PITCH] = -by_world[i, 1] * pitching[0] - by_world[i, 2] * pitching[1]
             for column in range(POSE_SIZE):
                 row[column] = -by_world[i, 1] * sink[column]

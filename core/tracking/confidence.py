@@ -15,7 +15,20 @@ _MOST_AMBIGUOUS = 0.25
 _FIRST_AMBIGUITY = 0.8  # Without look-ahead, nothing but travel tells front from back, and that takes time.
 
 # Metres of error about the pelvis, in a good track.
-_USUAL_ERRORS = {"pelvis": 0.0, "spine": 0.012, "thorax": 0.025, "neck": 0.04, "head": 0.05, "shoulder": 0.042, "elbow": 0.052, "wrist": 0.07, "hip": 0.018, "knee": 0.04, "ankle": 0.052, "toe": 0.06}
+_USUAL_ERRORS = {
+    "pelvis": 0.0,
+    "spine": 0.012,
+    "thorax": 0.025,
+    "neck": 0.04,
+    "head": 0.05,
+    "shoulder": 0.042,
+    "elbow": 0.052,
+    "wrist": 0.07,
+    "hip": 0.018,
+    "knee": 0.04,
+    "ankle": 0.052,
+    "toe": 0.06,
+}
 _ERRORS = np.array([_USUAL_ERRORS[name.split("_")[-1]] for name in JOINTS])
 
 
@@ -46,7 +59,12 @@ class Confidence(NamedTuple):
 
 
 def assess(
-    last: Confidence | None, sighting: Sighting, explained: float, share: float, strangeness: float, causal: bool
+    last: Confidence | None,
+    sighting: Sighting,
+    explained: float,
+    share: float,
+    strangeness: float,
+    causal: bool,
 ) -> Confidence:
     if last is None:
         ambiguity = max(1 - share, causal * _FIRST_AMBIGUITY)

@@ -28,7 +28,7 @@ _JOINTS = {
 
 
 class _Correction(NamedTuple):
-    """`direction` is what one unit adds to the scene. A jolt in the GP's pose goes into those that absorb it."""
+    """`direction` is what one unit adds to the scene. Those that `absorb` take up jolts in the GP's pose."""
 
     sd: float
     seconds: float
@@ -44,9 +44,11 @@ def _of_joints() -> list[_Correction]:
     table = []
     for part, (passing, habits) in _JOINTS.items():
         joints = [INDEX[part]] if part in INDEX else both(part)
-        for axis in np.flatnonzero(passing):
-            table += [_Correction(passing[axis], _PASSING, _along(3 * joint + axis), True) for joint in joints]
-        for axis in np.flatnonzero(habits):
+        for axis in np.flatnonzero(passing).tolist():
+            table += [
+                _Correction(passing[axis], _PASSING, _along(3 * joint + axis), True) for joint in joints
+            ]
+        for axis in np.flatnonzero(habits).tolist():
             direction = _along(3 * joints[0] + axis)
             if len(joints) == 2:
                 direction[:POSE_SIZE] += mirror_pose(direction[:POSE_SIZE])

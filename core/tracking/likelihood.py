@@ -22,10 +22,10 @@ class Likelihood:
         factors = np.linalg.cholesky(model.noise)
         # Triangular whitening makes the second half the change given the features, so it can be left off.
         whiten = np.linalg.inv(factors).astype(np.float32)
-        self._whiten = np.ascontiguousarray(whiten.transpose(1, 2, 0))
-        self._shapes = np.empty((len(model.states.prior), 2 * size, N_VIEWS), dtype=np.float32)
+        self._whiten = whiten
         expected = expected_features(model.appearance, model.states)
-        self._shapes[:] = (expected.transpose(1, 0, 2) @ whiten.mT).transpose(1, 2, 0)
+        self._shapes = np.empty_like(expected)
+        np.matmul(expected.transpose(1, 0, 2), whiten.mT, out=self._shapes.transpose(1, 0, 2))
 
         travel = np.insert(model.states.travel, 1, 0, axis=1)[:, None]
         travel = turn_about_y(travel, VIEW_STEP * np.arange(N_VIEWS))[..., [0, 2]]
@@ -36,7 +36,7 @@ class Likelihood:
         self._volumes = volumes - volumes.min(axis=1, keepdims=True)
 
     def __call__(self, evidence: Evidence, states: np.ndarray) -> tuple[np.ndarray, float]:
-        """Likelihoods (W, N_VIEWS) of states (W,), and the least squared distance per axis: near 1 is usual."""
+        """Likelihoods (W, N_VIEWS) of states (W,), and the least squared distance per axis (about 1)."""
         return _likelihoods(
             evidence.shape[: evidence.parts * len(evidence.shape) // 2],
             evidence.novelty,
@@ -61,11 +61,13 @@ def _likelihoods(
     volumes: np.ndarray,
 ) -> tuple:
     f, axes = np.float32, len(shape)
-    seen = np.zeros((axes, N_VIEWS), dtype=np.float32)
-    for axis in range(axes):
-        for column in range(axis + 1):
-            for view in range(N_VIEWS):
-                seen[axis, view] += whiten[axis, column, view] * shape[column]
+    seen = np.empty((N_VIEWS, axes), dtype=np.float32)
+    for view in range(N_VIEWS):
+        for axis in range(axes):
+            white = f(0)
+            for column in range(axes):
+                white += whiten[view, axis, column] * shape[column]
+            seen[view, axis] = white
     # A wider t is a flatter one. `usual` is its denominator for a typical match, and keeps results near one.
     usual = f((_SHAPE_WIDTH + axes) / novelty)
     width, heights = usual - f(axes), np.empty(N_VIEWS, dtype=np.float32)
@@ -78,13 +80,13 @@ def _likelihoods(
     least = np.full(N_VIEWS, np.inf, dtype=np.float32)
     for w in range(len(states)):
         state = states[w]
-        for view in range(N_VIEWS):
-            distances[view] = 0
-        for axis in range(axes):
-            for view in range(N_VIEWS):
-                gap = shapes[state, axis, view] - seen[axis, view]
-                distances[view] += gap * gap
-        for view in range(N_VIEWS):
+        for view in range(len(volumes)):
+            distance = f(0)
+            for axis in range(axes):
+                gap = shapes[state, view, axis] - seen[view, axis]
+                distance += gap * gap
+            distances[view] = distance
+        for view in range(len(volumes)):
             across, along = travels[state, 0, view] - sideways, travels[state, 1, view] - nearer
             going = f(1) / (f(1) + sideways_weight * across * across + nearer_weight * along * along)
             looking = max(usual / (width + distances[view]), f(0.02))  # Nothing at all is ruled out.

@@ -5,6 +5,7 @@ import zlib
 from dataclasses import astuple, fields
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -47,15 +48,14 @@ _LAYOUT: dict[str, tuple[str, tuple[int | str, ...]]] = {
 _MOST = {"S": 20_000, "M": 2_000, "F": 64, "Q": 64}
 
 
-def write_model(model: MotionModel, path: Path) -> None:
-    arrays = {"format": FORMAT, "version": VERSION}
+def write_model(model: MotionModel, file: BinaryIO) -> None:
+    arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     for name in _LAYOUT:
         value: object = model
         for part in name.split("."):
             value = getattr(value, part)
         arrays[name] = astuple(value) if isinstance(value, RBF) else value
-    with path.open("wb") as file:
-        np.savez(file, **arrays)
+    np.savez(file, **arrays)
 
 
 def read_model(path: Path) -> MotionModel:
@@ -75,7 +75,18 @@ def read_model(path: Path) -> MotionModel:
         _check(arrays)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as cause:
         raise InputError(f"Cannot open the model {path}: {cause.strerror}. Check the path.") from cause
-    except (OSError, ValueError, KeyError, TypeError, EOFError, MemoryError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error) as cause:
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        EOFError,
+        MemoryError,
+        RuntimeError,
+        TokenError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as cause:
         advice = "Copy it again, or make it with `shadowpose train`."
         raise InputError(f"{path} is damaged or is not a Shadowpose model ({cause}). {advice}") from cause
 
@@ -89,7 +100,10 @@ def read_model(path: Path) -> MotionModel:
         appearance=posterior("appearance"),
         motion=posterior("motion"),
         states=States(*(arrays[f"states.{field.name}"] for field in fields(States))),
-        **{name: arrays[name] for name in ("projection", "size", "noise", "embedding", "lengths", "transition")},
+        **{
+            name: arrays[name]
+            for name in ("projection", "size", "noise", "embedding", "lengths", "transition")
+        },
     )
 
 
@@ -106,6 +120,8 @@ def _check(arrays: dict[str, np.ndarray]) -> None:
             raise ValueError(f"{name} is not finite")
     if (sizes["2F"], sizes["VF"], sizes["2Q"]) != (2 * sizes["F"], N_VIEWS * sizes["F"], 2 * sizes["Q"]):
         raise ValueError("its arrays do not fit together")
+    if sizes["S"] % 2:
+        raise ValueError("its states are not in pairs")
     if any(sizes[axis] > most for axis, most in _MOST.items()) or arrays["lengths"].sum() != sizes["N"]:
         raise ValueError("its sizes are out of range")
     for name, count in (("states.successors", sizes["S"]), ("states.activities", sizes["A"])):

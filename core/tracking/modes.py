@@ -1,4 +1,4 @@
-"""The winning mode of a belief. A mean over all hypotheses would blend left with right and front with back."""
+"""The winning mode of a belief. A mean over all of it would blend left with right and front with back."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from core.body.skeleton import both
 from core.jit import inline, kernel
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 
-N_PARTICLES = 12
+N_PARTICLES = 10
 _MOST_CELLS = 400
 _LANDMARKS = [*both("shoulder"), *both("wrist"), *both("knee"), *both("ankle")]
 _WIDTH = 0.17  # Metres, root mean square over the landmarks, within which poses are one hypothesis.
@@ -39,12 +39,16 @@ class ModeFinder:
         landmarks = (joints - joints[:, :1])[:, None, _LANDMARKS]
         turned = turn_about_y(landmarks, VIEW_STEP * np.arange(N_VIEWS)[:, None])
         scale = _WIDTH * np.sqrt(len(_LANDMARKS))
-        self._landmarks = np.ascontiguousarray(turned.reshape(len(joints), N_VIEWS, -1) / scale, dtype=np.float32)
+        self._landmarks = np.ascontiguousarray(
+            turned.reshape(len(joints), N_VIEWS, -1) / scale, dtype=np.float32
+        )
 
     def __call__(self, states: np.ndarray, belief: np.ndarray, last: Mode | None) -> Mode:
         previous = self._landmarks[0, 0] if last is None else last.landmarks
         loyalty = 0.0 if last is None else _LOYALTY
-        chosen, weights, views, share, landmarks = _find_mode(states, belief, self._landmarks, previous, loyalty, N_PARTICLES)
+        chosen, weights, views, share, landmarks = _find_mode(
+            states, belief, self._landmarks, previous, loyalty, N_PARTICLES
+        )
         activity = int(np.bincount(self._activities[chosen], weights).argmax())
         return Mode(chosen, weights, views, share, landmarks, activity)
 
@@ -54,7 +58,7 @@ def _closeness(landmarks: np.ndarray, cell: int, centre: np.ndarray) -> float:
     distance = np.float32(0)
     for i in range(len(centre)):
         distance += (landmarks[cell, i] - centre[i]) ** 2
-    return 1 / (1 + distance**3)
+    return 1 / (1 + float(distance) ** 3)
 
 
 @kernel
@@ -93,7 +97,12 @@ def _heavy_cells(belief: np.ndarray) -> np.ndarray:
 
 @kernel
 def _find_mode(
-    states: np.ndarray, belief: np.ndarray, table: np.ndarray, previous: np.ndarray, loyalty: float, n_particles: int
+    states: np.ndarray,
+    belief: np.ndarray,
+    table: np.ndarray,
+    previous: np.ndarray,
+    loyalty: float,
+    n_particles: int,
 ) -> tuple:
     cells = _heavy_cells(belief)
     masses, landmarks = np.empty(len(cells)), np.empty((len(cells), len(previous)), dtype=np.float32)
@@ -119,7 +128,11 @@ def _find_mode(
         sums[0, cell // N_VIEWS] += weights[c]
         sums[1, cell // N_VIEWS] += weights[c] * np.sin(angle)
         sums[2, cell // N_VIEWS] += weights[c] * np.cos(angle)
-    chosen, shares, views = np.empty(n_particles, dtype=np.int64), np.empty(n_particles), np.empty(n_particles)
+    chosen, shares, views = (
+        np.empty(n_particles, dtype=np.int64),
+        np.empty(n_particles),
+        np.empty(n_particles),
+    )
     count = 0
     while count < n_particles:
         best = sums[0].argmax()

@@ -35,12 +35,13 @@ class States:
 class MotionModel:
     """A DPLSA with a mixture over views.
 
-    projection (N_FEATURES, F) takes features to the directions in which pose varies most against body and
-    noise; size (N_FEATURES + 1,) takes them, and a one, to the log of the silhouette's vertical standard
-    deviation in metres. From the latent space, `appearance` predicts them for each view in turn, and `motion` a frame of
-    core.body.motion. noise (N_VIEWS, 2 F, 2 F) is the covariance of the projected features, then of their
-    change, about a state's. embedding (N, Q) holds the training sequences, of the given lengths, and
-    transition (2 Q, Q) their MAR dynamics.
+    projection (N_FEATURES, F): the directions in which pose varies most against body and noise.
+    size (N_FEATURES + 1,): from the features and a one to the log of the silhouette's vertical standard
+        deviation, in metres.
+    appearance, motion: from the latent space to the projected features of each view in turn, and to a
+        frame of core.body.motion.
+    noise (N_VIEWS, 2 F, 2 F): the covariance of those features, then of their change, about a state's.
+    embedding (N, Q), lengths, transition (2 Q, Q): the training sequences and their MAR dynamics.
     """
 
     credit: str

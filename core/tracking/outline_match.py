@@ -8,7 +8,13 @@ from core.jit import inline, kernel
 _CLOSE = 0.04  # Metres within which a point counts as explained.
 _FACING = 0.03  # Metres of distance that weigh as much as edges at right angles to each other.
 # Ends that can stick out into empty space, where no outline point would ever find them.
-_TIPS = np.array([s for s, name in enumerate(SPHERES) if name.endswith(("elbow", "hand", "wrist", "knee", "heel", "toe", "skull"))])
+_TIPS = np.array(
+    [
+        s
+        for s, name in enumerate(SPHERES)
+        if name.endswith(("elbow", "hand", "wrist", "knee", "heel", "toe", "skull"))
+    ]
+)
 _TIP_WEIGHT = 1.5
 
 
@@ -43,10 +49,15 @@ def match_outline(outline: np.ndarray, discs: np.ndarray, bounds: tuple, depth: 
     for n in range(len(outline)):
         for i in range(4):
             points[i, n] = outline[n, i] * (depth if i < 2 else 1.0)
-    curvature, pull = np.zeros((discs.size, discs.size)), np.zeros(discs.size)
+    curvature, pull = (
+        np.zeros((discs.size, discs.size), dtype=np.float32),
+        np.zeros(discs.size, dtype=np.float32),
+    )
     slope, where, explained = np.empty(6), np.empty(6, dtype=np.int64), 0
     for n, c in enumerate(_nearest_capsules(points, discs)):
-        dx, dy, radius, along = capsule_offset(points[0, n], points[1, n], discs, CAPSULES[c, 0], CAPSULES[c, 1])
+        dx, dy, radius, along = capsule_offset(
+            points[0, n], points[1, n], discs, CAPSULES[c, 0], CAPSULES[c, 1]
+        )
         length = np.sqrt(dx * dx + dy * dy) + 1e-9
         out_x, out_y, residual = dx / length, dy / length, length - radius
         agreement = out_x * points[2, n] + out_y * points[3, n]

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.jit import inline, kernel
+from core.jit import add_scaled, kernel
 from core.tracking.evidence import Evidence
 from core.tracking.modes import Mode
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 
 _TRUST = 0.2  # Weight of one frame's features against the dynamics' prediction.
 _STEPS = 2
-_REWEIGH = 0.3
+_AXES = 16  # The leading features, which hold most of what moves with the pose.
+_REWEIGH = 0.3  # The belief has weighed this frame already, so what a particle gains counts only in part.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Particles:
 class ParticleOptimiser:
     def __init__(self, model: MotionModel) -> None:
         size = model.projection.shape[1]
-        whiten = np.linalg.inv(np.linalg.cholesky(model.noise[:, :size, :size]))
+        whiten = np.linalg.inv(np.linalg.cholesky(model.noise[:, :size, :size]))[:, :_AXES]
         appearance, motion = model.appearance, model.motion
         weights = appearance.weights.reshape(len(appearance.weights), N_VIEWS, -1).transpose(1, 2, 0)
         self._tables = tuple(
@@ -39,24 +40,26 @@ class ParticleOptimiser:
                 whiten,
                 appearance.mean.reshape(N_VIEWS, -1),
                 appearance.kernel.variance * whiten @ weights,
-                motion.kernel.variance * motion.weights,
+                motion.centres.T,
+                motion.kernel.variance * motion.weights.T,
                 motion.mean,
                 np.array([appearance.kernel.lengthscale, motion.kernel.lengthscale]),
             )
         )
 
     def __call__(self, mode: Mode, evidence: Evidence) -> Particles:
-        steps = _STEPS if evidence.parts else 0
-        return Particles(*_optimise(mode.states, mode.weights, mode.views, evidence.shape, steps, *self._tables, _TRUST, _REWEIGH))
+        features = evidence.shape[: len(evidence.shape) // 2 if evidence.parts else 0]
+        return Particles(*_optimise(mode.states, mode.weights, mode.views, features, *self._tables))
 
 
-@inline
+@kernel
 def _rbf(latent: np.ndarray, centres: np.ndarray, lengthscale: float, out: np.ndarray) -> None:
     """The unit RBF kernel between a point and centres (Q, M)."""
     out[:] = 0
     for q in range(len(latent)):
+        coordinate = latent[q]
         for m in range(len(out)):
-            out[m] += (centres[q, m] - latent[q]) ** 2
+            out[m] += (centres[q, m] - coordinate) ** 2
     for m in range(len(out)):
         # exp(x) as the 256th power of a short series for exp(x / 256): unlike exp, it vectorises.
         x = max(-out[m] / (2 * lengthscale**2), -40.0) / 256
@@ -67,50 +70,86 @@ def _rbf(latent: np.ndarray, centres: np.ndarray, lengthscale: float, out: np.nd
 
 
 @kernel
+def _product(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """At these sizes, a call to BLAS costs more than the sums."""
+    out = np.empty(len(matrix))
+    for i in range(len(matrix)):
+        total = 0.0
+        for j in range(len(vector)):
+            total += matrix[i, j] * vector[j]
+        out[i] = total
+    return out
+
+
+@kernel
+def _descend(
+    start: np.ndarray,
+    spread: float,
+    seen: np.ndarray,
+    centres: np.ndarray,
+    weights: np.ndarray,
+    lengthscale: float,
+) -> tuple:
+    """Eq. 4.14 by Gauss-Newton, with the particle's cell as the dynamics' prediction.
+
+    Returns the latent point, and how much more probable it is than the start, as a logarithm.
+    """
+    n_axes, n_centres = centres.shape
+    latent, cross, slopes = start.copy(), np.empty(n_centres), np.empty((n_axes, n_centres))
+    _rbf(latent, centres, lengthscale, cross)
+    for q in range(n_axes):
+        coordinate = latent[q]
+        for m in range(n_centres):
+            slopes[q, m] = cross[m] * (centres[q, m] - coordinate) / lengthscale**2
+    jacobian = slopes @ weights.T  # One serves both steps, as a cell is far smaller than the lengthscale.
+    residual = seen - _product(weights, cross)
+    misfit = (residual**2).sum()
+    trust = _TRUST * min(1.0, 2 * len(seen) / (misfit + len(seen)))  # Student-t.
+    precision = trust * (jacobian @ jacobian.T)
+    for q in range(n_axes):
+        precision[q, q] += 1 / spread
+    covariance = np.linalg.inv(precision)
+    for _ in range(_STEPS):
+        latent += _product(covariance, trust * _product(jacobian, residual) - (latent - start) / spread)
+        _rbf(latent, centres, lengthscale, cross)
+        residual = seen - _product(weights, cross)
+    return latent, (trust * (misfit - (residual**2).sum()) - ((latent - start) ** 2).sum() / spread) / 2
+
+
+@kernel
 def _optimise(
     states: np.ndarray,
     weights: np.ndarray,
     views: np.ndarray,
     features: np.ndarray,
-    steps: int,
     cell_centres: np.ndarray,
     cell_spreads: np.ndarray,
     centres: np.ndarray,
     whiten: np.ndarray,
     feature_means: np.ndarray,
     feature_weights: np.ndarray,
+    motion_centres: np.ndarray,
     motion_weights: np.ndarray,
     motion_mean: np.ndarray,
     lengthscales: np.ndarray,
-    trust: float,
-    reweigh: float,
 ) -> tuple:
-    n_axes, n_centres = centres.shape
-    latents, weights = cell_centres[states], weights.copy()
-    cross, slopes, blend = np.empty(n_centres), np.empty((n_axes, n_centres)), np.zeros(n_centres)
-    for p in range(len(states)):
-        latent, start, spread = latents[p], cell_centres[states[p]], cell_spreads[states[p]]
-        view = round(views[p] / VIEW_STEP) % N_VIEWS
-        seen = whiten[view] @ (features[: whiten.shape[2]] - feature_means[view])
-        if steps:
-            # Eq. 4.14, where the particle's cell stands for the dynamics. Gauss-Newton, with one Jacobian.
-            _rbf(latent, centres, lengthscales[0], cross)
-            for q in range(n_axes):
-                for m in range(n_centres):
-                    slopes[q, m] = cross[m] * (centres[q, m] - latent[q]) / lengthscales[0] ** 2
-            jacobian = slopes @ feature_weights[view].T
-            residual = seen - feature_weights[view] @ cross
-            before = residual @ residual
-            weight = trust * min(1.0, 2 * len(seen) / (before + len(seen)))  # Student-t.
-            covariance = np.linalg.inv(weight * jacobian @ jacobian.T + np.eye(n_axes) / spread)
-            for _ in range(steps):
-                latent += covariance @ (weight * jacobian @ residual - (latent - start) / spread)
-                _rbf(latent, centres, lengthscales[0], cross)
-                residual = seen - feature_weights[view] @ cross
-            gain = weight * (before - residual @ residual) - ((latent - start) ** 2).sum() / spread
-            weights[p] *= np.exp(reweigh * min(max(gain, -20.0), 20.0) / 2)
-        _rbf(latent, centres, lengthscales[1], cross)
-        blend += weights[p] * cross
+    latents, weights = np.empty((len(states), len(centres))), weights.copy()
+    cross, blend = np.empty(motion_centres.shape[1]), np.zeros(motion_centres.shape[1])
+    sin = cos = 0.0
+    for p, state in enumerate(states):
+        latent = cell_centres[state]
+        if len(features):
+            view = round(views[p] / VIEW_STEP) % N_VIEWS
+            seen = _product(whiten[view], features - feature_means[view])
+            latent, gain = _descend(
+                latent, cell_spreads[state], seen, centres, feature_weights[view], lengthscales[0]
+            )
+            weights[p] *= np.exp(_REWEIGH * min(max(gain, -10.0), 10.0))
+        for q in range(len(latent)):
+            latents[p, q] = latent[q]
+        _rbf(latent, motion_centres, lengthscales[1], cross)
+        add_scaled(blend, weights[p], cross)
+        sin, cos = sin + weights[p] * np.sin(views[p]), cos + weights[p] * np.cos(views[p])
     total = weights.sum()
-    view = np.arctan2(weights @ np.sin(views), weights @ np.cos(views))
-    return latents, weights / total, motion_mean + blend @ motion_weights / total, view  # Eq. 4.15.
+    frame = motion_mean + _product(motion_weights, blend) / total  # Eq. 4.15, which is linear in the kernel.
+    return latents, weights / total, frame, np.arctan2(sin, cos)

@@ -28,6 +28,7 @@ _ASTRAY = 0.4  # As it does this far, in log range, from where the silhouette's 
 # Knees and elbows bend one way only: the sign that each entry of a pose must not go against.
 _HINGES = pose_of(left_knee=(1, 0, 0), right_knee=(1, 0, 0), left_elbow=(0, -1, 0), right_elbow=(0, 1, 0))
 _SIZE = len(fix.SDS)
+_BASIS = fix.BASIS.astype(np.float32)
 _DRIVERS = (fix.DRIFT_X, fix.DRIFT_Z, fix.PACE, fix.HEADING)  # What moves the pelvis over the floor.
 
 
@@ -43,16 +44,13 @@ class Fit:
     time: float
     frame: np.ndarray
     heading: float
+    link: np.ndarray
+    anchored: bool
     state: np.ndarray
     covariance: np.ndarray
     information: np.ndarray
     pull: np.ndarray
-    link: np.ndarray
     explained: float
-    anchored: bool
-
-    def scene(self) -> np.ndarray:
-        return _scene(self.frame, self.heading, self.state)
 
 
 def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
@@ -64,8 +62,10 @@ def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighti
         last.state, last.covariance, last.frame, frame, last.heading, heading, seconds
     )
     weight = min(seconds * motion.RATE, 1.0)  # Faster cameras see no more in a second.
-    found = _correct(frame, heading, state, state, covariance, sighting.outline, sighting.bounds, _REACH, weight)
-    return Fit(sighting.time, frame, heading, *found[:4], link, found[4], last.anchored)
+    found = _correct(
+        frame, heading, state, state, covariance, sighting.outline, sighting.bounds, _REACH, weight
+    )
+    return Fit(sighting.time, frame, heading, link, last.anchored, *found)
 
 
 def smooth(fits: Sequence[Fit]) -> list[np.ndarray]:
@@ -89,9 +89,11 @@ def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
     guess[fix.CAMERA_HEIGHT], guess[fix.PITCH] = USUAL_CAMERA_HEIGHT, sighting.pitch
     state = guess
     for reach in _FIRST_REACHES:
-        found = _correct(frame, heading, guess, state, covariance, sighting.outline, sighting.bounds, reach, 1.0)
+        found = _correct(
+            frame, heading, guess, state, covariance, sighting.outline, sighting.bounds, reach, 1.0
+        )
         state = found[0]
-    return Fit(sighting.time, frame, heading, *found[:4], np.zeros(_SIZE + 8), found[4], sighting.whole)
+    return Fit(sighting.time, frame, heading, np.zeros(_SIZE + 8), sighting.whole, *found)
 
 
 @kernel
@@ -131,7 +133,9 @@ def _predict(
     for i in range(_SIZE):
         decay = 0.0 if leap and fix.SECONDS[i] < 1 else np.exp(-seconds / fix.SECONDS[i])
         noise[i] = fix.SDS[i] ** 2 * (1 - decay**2)
-        link[i] = 1.0 if i in (fix.CAMERA_HEIGHT, fix.PITCH) else decay  # These two have no mean to revert to.
+        link[i] = (
+            1.0 if i in (fix.CAMERA_HEIGHT, fix.PITCH) else decay
+        )  # These two have no mean to revert to.
         state[i] = link[i] * (state[i] - (_ABSORBED * jolt[fix.ABSORBS[i]] if fix.ABSORBS[i] >= 0 else 0.0))
     noise[fix.X] = noise[fix.Z] = _LEAP_SD**2 if leap else _WANDER**2 * seconds
 
@@ -175,16 +179,21 @@ def _correct(
     """The measurement update, linearised at `around`: state, covariance, information, pull, explained."""
     discs, by_scene, depth = body_discs(_scene(frame, heading, around))
     curvature, by_discs, explained = match_outline(outline, discs, bounds, depth, reach)
-    jacobian = by_scene.reshape(discs.size, SCENE_SIZE) @ fix.BASIS
-    information = jacobian.T @ (curvature @ jacobian)
-    information *= weight * (depth / _POINT_SD) ** 2
-    pull = weight * depth / _POINT_SD**2 * (by_discs @ jacobian) + information @ (around - predicted)
+    jacobian, trust = by_scene.reshape(discs.size, SCENE_SIZE) @ _BASIS, weight * depth / _POINT_SD**2
+    single = jacobian.T @ (curvature @ jacobian)  # Single precision halves the largest products.
+    information, pull = np.empty((_SIZE, _SIZE)), trust * (by_discs @ jacobian)
+    for i in range(_SIZE):
+        for j in range(_SIZE):
+            information[i, j] = trust * depth * single[i, j]
+    pull += information @ (around - predicted)
     mixed = covariance @ information
     for i in range(_SIZE):
         mixed[i, i] += 1
-    covariance = np.linalg.solve(mixed, covariance)
-    covariance = (covariance + covariance.T) / 2
-    return predicted + covariance @ pull, covariance, information, pull, explained
+    solved = np.linalg.solve(mixed, covariance)
+    for i in range(_SIZE):  # Rounding would make it ever less symmetric.
+        for j in range(i + 1):
+            mixed[i, j] = mixed[j, i] = (solved[i, j] + solved[j, i]) / 2
+    return predicted + mixed @ pull, mixed, information, pull, explained
 
 
 @kernel

@@ -52,7 +52,7 @@ class _Fitted:
 
 @dataclass(eq=False)
 class _Stretch:
-    """What is remembered while the person stays in view. `clock` is the time up to which the belief has run."""
+    """What is remembered while the person stays in view. The belief has run up to the time `clock`."""
 
     clock: float
     witness: Witness = field(default_factory=Witness)
@@ -99,7 +99,9 @@ class PoseTracker:
             return
         evidence = stretch.witness.testify(sighting)
         if last:
-            step = self._belief.forward(last.step, evidence, ticks, sighting.azimuth - last.sightings[0].azimuth)
+            step = self._belief.forward(
+                last.step, evidence, ticks, sighting.azimuth - last.sightings[0].azimuth
+            )
         else:
             step = self._belief.start(evidence)
         stretch.tick = _Tick(step, evidence, [sighting])
@@ -122,8 +124,15 @@ class PoseTracker:
             frame[POSE] += since * frame[POSE_RATE]
 
         last = stretch.fitted
-        fit = refine.refine(last and last.fit, frame, heading, sighting)
-        confidence = assess(last and last.confidence, sighting, fit.explained, mode.share, tick.step.strangeness, self._causal)
+        fit = refine.refine(last.fit if last else None, frame, heading, sighting)
+        confidence = assess(
+            last.confidence if last else None,
+            sighting,
+            fit.explained,
+            mode.share,
+            tick.step.strangeness,
+            self._causal,
+        )
         stretch.fitted = _Fitted(fit, particles, self._model.activities[mode.activity], confidence)
         self._keep(self._fits.push(sighting.time, stretch.fitted))
 
@@ -134,7 +143,9 @@ class PoseTracker:
         self._stretch = None
 
     def _keep(self, released: list[tuple[_Fitted, np.ndarray]]) -> None:
-        self._ready += [Estimate(scene, item.particles, item.activity, item.confidence) for item, scene in released]
+        self._ready += [
+            Estimate(scene, item.particles, item.activity, item.confidence) for item, scene in released
+        ]
 
     def _release(self) -> list[Estimate | None]:
         results = []

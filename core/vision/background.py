@@ -60,11 +60,16 @@ def _exposure(picture: np.ndarray, empty: np.ndarray) -> tuple:
     counts, (_, height, width) = np.zeros((3, 512), dtype=np.int64), picture.shape
     for i in range(_EXPOSURE_GRID):
         for j in range(_EXPOSURE_GRID):
-            row, column = (2 * i + 1) * height // (2 * _EXPOSURE_GRID), (2 * j + 1) * width // (2 * _EXPOSURE_GRID)
+            row, column = (
+                (2 * i + 1) * height // (2 * _EXPOSURE_GRID),
+                (2 * j + 1) * width // (2 * _EXPOSURE_GRID),
+            )
             now, then = float(picture[0, row, column]) - BLACK, float(empty[0, row, column]) - BLACK
             counts[0, min(int(100 * max(now, 4.0) / max(then, 4.0) + 0.5), 511)] += 1
             for plane in (1, 2):
-                counts[plane, 256 + np.int64(picture[plane, row, column]) - np.int64(empty[plane, row, column])] += 1
+                counts[
+                    plane, 256 + np.int64(picture[plane, row, column]) - np.int64(empty[plane, row, column])
+                ] += 1
     medians = np.zeros(3)
     for plane in range(3):
         below = 0

@@ -24,8 +24,9 @@ class MaskExtractor:
         self._last: Box | None = None
 
     def __call__(self, time: float, levels: np.ndarray) -> Silhouette | None:
-        person = find_person((levels > 127).view(np.uint8), self._lens, (0, 0), self._last)
-        self._last = person and person.box
+        threshold = 0 if levels.max() == 1 else 127
+        person = find_person((levels > threshold).view(np.uint8), self._lens, (0, 0), self._last)
+        self._last = person.box if person else None
         return person
 
 
@@ -53,9 +54,9 @@ class BackgroundExtractor:
             self._background.replace(picture, self._around(person.box, 0.05))
             person = None
         if upkeep:
-            self._background.drift_toward(picture, person and self._around(person.box, 0.15))
+            self._background.drift_toward(picture, self._around(person.box, 0.15) if person else None)
             self._kept_up = time
-        self._last = person and person.box
+        self._last = person.box if person else None
         return person
 
     def _learn(self, time: float, picture: np.ndarray) -> None:
@@ -71,12 +72,14 @@ class BackgroundExtractor:
     def _anywhere(self, background: Background, picture: np.ndarray, exposure: tuple) -> Silhouette | None:
         whole = (0, 0, self._lens.width, self._lens.height)
         rows = changes(picture, background.picture, background.restlessness, exposure, whole, _COARSE)
-        cells = (cv2.blur(rows[:, :: _COARSE] * np.uint8(100), (3, 3)) > 70).view(np.uint8)
+        cells = (cv2.blur(rows[:, ::_COARSE] * np.uint8(100), (3, 3)) > 70).view(np.uint8)
         last = self._last and _scaled(self._last, 1 / _COARSE)
         rough = find_person(cells, Lens(cells.shape[1], cells.shape[0]), (0, 0), last, fewest_rows=5)
         return rough and self._within(background, picture, exposure, _scaled(rough.box, _COARSE))
 
-    def _within(self, background: Background, picture: np.ndarray, exposure: tuple, near: Box) -> Silhouette | None:
+    def _within(
+        self, background: Background, picture: np.ndarray, exposure: tuple, near: Box
+    ) -> Silhouette | None:
         box = self._around(near, 0.2)
         changed = changes(picture, background.picture, background.restlessness, exposure, box, 1)
         mask = peel_shadows(changed, picture[0], background.picture[0], *box[:2])

@@ -15,7 +15,10 @@ N_FEATURES = len(MIRROR_SIGNS)
 
 
 def describe(mask: np.ndarray, lean: float = 0.0, stretch: float = 1.0) -> tuple[np.ndarray, list[float]]:
-    """The features (N_FEATURES,) and extents of a tightly cropped mask, undoing perspective's lean and sideways stretch."""
+    """The features (N_FEATURES,) and extents of a tightly cropped mask, less perspective's lean and stretch.
+
+    Before the Alt moments come what they scale away: the slenderness, the bulk, and the two ends.
+    """
     moments = alt_moments(mask, ORDER, TAPER, lean)
     extents = moments[:N_EXTENTS].tolist()
     features = moments[N_EXTENTS - 4 :]

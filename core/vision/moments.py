@@ -94,7 +94,13 @@ def _alt_moments(
             weight *= v
 
     out = np.empty(N_EXTENTS + len(powers))
-    out[AREA], out[MEAN_U], out[MEAN_V], out[SD_U], out[SD_V] = area, mean_u + lean * mean_v, mean_v, sd_u, sd_v
+    out[AREA], out[MEAN_U], out[MEAN_V], out[SD_U], out[SD_V] = (
+        area,
+        mean_u + lean * mean_v,
+        mean_v,
+        sd_u,
+        sd_v,
+    )
     for m in range(len(powers)):
         out[N_EXTENTS + m] = sums[powers[m, 1], powers[m, 0]]
     return out

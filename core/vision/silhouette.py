@@ -41,15 +41,21 @@ class Silhouette:
 
 
 def find_person(
-    foreground: np.ndarray, lens: Lens, corner: tuple[int, int] = (0, 0), previous: Box | None = None, fewest_rows: int = 20
+    foreground: np.ndarray,
+    lens: Lens,
+    corner: tuple[int, int] = (0, 0),
+    previous: Box | None = None,
+    fewest_rows: int = 20,
 ) -> Silhouette | None:
-    """The main figure in a 0/1 mask that covers the picture from `corner` on: large, and near the last one."""
+    """The main figure, large and near the last one, in a 0/1 mask of the picture from `corner` on."""
     x, y, width, height = cv2.boundingRect(foreground)
     least = max(SMALLEST * min(lens.width, lens.height), fewest_rows)
     if height < least:
         return None
     left, top = corner[0] + x, corner[1] + y
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(foreground[y : y + height, x : x + width], connectivity=8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(
+        foreground[y : y + height, x : x + width], connectivity=8
+    )
     largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:_MOST_PIECES]
     pieces = [
         _Blob([label], (left + x, top + y, left + x + w, top + y + h), area)
@@ -61,7 +67,9 @@ def find_person(
     main = max(figures, key=lambda blob: blob.area * (3 if previous and overlaps(blob.box, previous) else 1))
     chosen = np.zeros(len(stats), dtype=np.bool_)
     chosen[main.labels] = True
-    mask = _bridged(labels, chosen, main.box[0] - left, main.box[1] - top, main.box[2] - left, main.box[3] - top)
+    mask = _bridged(
+        labels, chosen, main.box[0] - left, main.box[1] - top, main.box[2] - left, main.box[3] - top
+    )
     _fill_bands(mask)
     return Silhouette(mask, *main.box[:2], lens)
 
@@ -111,7 +119,9 @@ def _join(pieces: list[_Blob]) -> list[_Blob]:
 
 
 @kernel
-def _bridged(labels: np.ndarray, chosen: np.ndarray, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+def _bridged(
+    labels: np.ndarray, chosen: np.ndarray, left: int, top: int, right: int, bottom: int
+) -> np.ndarray:
     """The chosen pieces within a box, joined where one lies just above another: clothes matched the scene."""
     mask = np.zeros((bottom - top, right - left), dtype=np.uint8)
     last_label, last_row = np.zeros(right - left, dtype=np.int64), np.zeros(right - left, dtype=np.int64)

@@ -8,7 +8,10 @@ from core.vision.background import BLACK
 FAINT, STRONG = 1, 2  # A faint change could be a shadow or a reflection; a strong one could not.
 _LUMA_NOISE, _LUMA_SHARE, _CHROMA_NOISE = 6.0, 0.05, 5.0
 _DARKEST_SHADOW, _BRIGHTEST_REFLECTION, _REFLECTED_CHROMA = 0.45, 1.15, 8.0
-_EDGE, _EDGE_SHARE = 7.0, 0.07  # Levels across two pixels that make a sharp edge, and a share of the brightness.
+_EDGE, _EDGE_SHARE = (
+    7.0,
+    0.07,
+)  # Levels across two pixels that make a sharp edge, and a share of the brightness.
 
 
 @inline
@@ -21,12 +24,21 @@ def _compare(y: int, u: int, v: int, y0: int, u0: int, v0: int, restless: int, e
     chroma, slack = du * du + dv * dv, f(restless) * f(0.2)
     luma_changed = abs(now - then) > f(_LUMA_NOISE) + f(_LUMA_SHARE) * then + f(restless)
     changed = luma_changed | (chroma > (f(_CHROMA_NOISE) + slack) ** 2)
-    beyond_light = luma_changed & ((now < f(_DARKEST_SHADOW) * then) | (now > f(_BRIGHTEST_REFLECTION) * then))
+    beyond_light = luma_changed & (
+        (now < f(_DARKEST_SHADOW) * then) | (now > f(_BRIGHTEST_REFLECTION) * then)
+    )
     return np.uint8(changed) + np.uint8(beyond_light | (chroma > (f(_REFLECTED_CHROMA) + slack) ** 2))
 
 
 @kernel
-def changes(picture: np.ndarray, empty: np.ndarray, restlessness: np.ndarray, exposure: tuple, box: tuple, row_step: int) -> np.ndarray:
+def changes(
+    picture: np.ndarray,
+    empty: np.ndarray,
+    restlessness: np.ndarray,
+    exposure: tuple,
+    box: tuple,
+    row_step: int,
+) -> np.ndarray:
     """0, FAINT or STRONG for the pixels in a box, in every row_step-th row."""
     left, top, right, bottom = box
     out = np.empty(((bottom - top) // row_step, right - left), dtype=np.uint8)
@@ -49,7 +61,9 @@ def _steepness(luma: np.ndarray, row: int, column: int) -> float:
 
 
 @kernel
-def peel_shadows(changed: np.ndarray, luma: np.ndarray, empty_luma: np.ndarray, left: int, top: int) -> np.ndarray:
+def peel_shadows(
+    changed: np.ndarray, luma: np.ndarray, empty_luma: np.ndarray, left: int, top: int
+) -> np.ndarray:
     """The 0/1 foreground of `changed`, whose corner is at (left, top).
 
     Shadows and reflections fade out softly, while even grey clothes end in a new, sharp edge. So faint pixels

@@ -1,0 +1,3 @@
+from tracker_app.cli import main
+
+main()

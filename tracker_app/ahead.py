@@ -1,0 +1,46 @@
+"""Running a generator ahead of its reader, on a thread of its own."""
+
+import queue
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from typing import Generic, Self, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Ahead(Generic[Item]):
+    """Starts at once and stays at most `depth` items ahead. The generator's errors reach the reader."""
+
+    def __init__(self, items: Generator[Item, None, None], depth: int, name: str) -> None:
+        self._queue: queue.Queue[tuple[Item] | BaseException | None] = queue.Queue(depth)
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, args=(items,), name=name, daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        while self._thread.is_alive():
+            with suppress(queue.Empty):
+                self._queue.get_nowait()
+            self._thread.join(0.002)
+
+    def __iter__(self) -> Iterator[Item]:
+        while (entry := self._queue.get()) is not None:
+            if isinstance(entry, BaseException):
+                raise entry
+            yield entry[0]
+
+    def _run(self, items: Generator[Item, None, None]) -> None:
+        try:
+            with closing(items):
+                for item in items:
+                    self._queue.put((item,))
+                    if self._stopping.is_set():
+                        return
+            self._queue.put(None)
+        except BaseException as error:
+            self._queue.put(error)

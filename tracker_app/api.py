@@ -1,0 +1,50 @@
+"""Tracking from Python."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+from core.errors import InputError
+from tracker_app.options import Options, PathLike, load_model
+from tracker_app.pipeline import Pipeline
+from tracker_app.results import Track, TrackedPose
+from tracker_app.sources.frame import Frame
+from tracker_app.stages import Follower, Observer
+
+__all__ = ["Track", "TrackedPose", "Tracker", "load_model", "track"]
+
+
+def track(source: PathLike | int, **options: Any) -> Track:
+    """Track a video, a folder of images, a camera or a stream, with the options of `shadowpose track`."""
+    pipeline = Pipeline(source, Options(**options))
+    poses = list(pipeline.poses())
+    pipeline.require_somebody()
+    for notice in sorted(pipeline.source.notices):
+        warnings.warn(notice, stacklevel=2)
+    return Track.of(poses)
+
+
+class Tracker:
+    """Tracks frames that the caller supplies, one at a time and with no look-ahead.
+
+    It takes the options masks, fov, height, background and model. Without masks or a background, it learns
+    the scene from the first second.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self._options = Options(**options)
+        self._model = self._options.motion_model()
+        self._follower = Follower(self._options, self._model, causal=True)
+        self._observe: Observer | None = None
+        self._time = -math.inf
+
+    def update(self, image: np.ndarray, time: float) -> TrackedPose:
+        """`image` is uint8, BGR (H, W, 3) or grey (H, W); a mask may be bool. `time` is in seconds."""
+        if not self._time < time < math.inf:
+            raise InputError(f"Times must be finite and must rise, but {time} follows {self._time}.")
+        frame = Frame.from_array(time, image)
+        self._observe = self._observe or Observer(frame, self._options, self._model, lambda count: ())
+        self._time = time
+        return self._follower.update(self._observe(frame))[0]

@@ -1,0 +1,87 @@
+"""What the commands do, once their arguments are parsed."""
+
+import signal
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from core.errors import InputError
+from core.files import Replacement, refuse_overwriting, writing
+from core.jit import on_compiling
+from core.tracking.model_file import write_model
+from tracker_app.exports import export
+from tracker_app.options import Options, load_model
+from tracker_app.pipeline import Pipeline
+from tracker_app.terminal import progress_bars, say
+
+
+def run_track(given: str, outputs: Sequence[Path], options: Options) -> None:
+    pipeline = Pipeline(given, options)
+    source, statuses = pipeline.source, pipeline.statuses
+    stage = "Recording; Ctrl-C ends it" if source.live else "Tracking"
+    with on_compiling(say), _stopped_by_signals(pipeline), progress_bars() as report:
+        written = export(
+            pipeline, outputs, lambda count: report(stage, source.length and count / source.length)
+        )
+    for notice in sorted(source.notices):
+        say(notice)
+    counts = ", ".join(f"{statuses[status]} {status}" for status in ("tracking", "unsure", "absent"))
+    say(f"{statuses.total()} frames: {counts}.")
+    if statuses["unsure"] > statuses["tracking"]:
+        say(
+            "Most poses are unsure. Tracking needs a still camera, the whole body in view, "
+            "and a motion that the model knows."
+        )
+    assumed = [f"a stature of {options.stature:.2f} m (--height)"] * (options.height is None)
+    assumed += [f"a field of view of {options.field_of_view:g} degrees (--fov)"] * (options.fov is None)
+    if assumed:
+        say(f"Distances assume {' and '.join(assumed)}.")
+    say(f"Wrote {', '.join(map(str, written))}")
+
+
+def run_demo(folder: Path | None) -> None:
+    from tracker_app import demo, gui
+
+    if folder is None:
+        if (obstacle := gui.obstacle()) is None:
+            gui.show(None, Options(), start_demo=True)
+            return
+        say(f"{obstacle} Writing the demo to files instead.")
+        folder = Path(tempfile.mkdtemp(prefix="shadowpose-demo-"))
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    clip = folder / "demo.mp4"
+    with on_compiling(say):
+        demo.write_clip(demo.film(demo.demo_motion(load_model())), clip)
+    say(f"Generated a synthetic clip: {clip}")
+    run_track(str(clip), [folder / "demo.csv", folder / "demo-overlay.mp4"], demo.OPTIONS)
+
+
+def run_train(inputs: Sequence[Path], output: Path, mocap: Path | None) -> None:
+    from calibration.recipe import recipe_for
+    from calibration.training import train
+
+    recipe = recipe_for(inputs, mocap)
+    refuse_overwriting([output], [*inputs, *(excerpt.path for excerpt in recipe.excerpts)])
+    if output.suffix.lower() != ".npz":
+        raise InputError(f"A model's name must end in .npz, and {output} does not.")
+    with Replacement(output) as replacement:
+        with on_compiling(say), progress_bars() as report:
+            model = train(recipe, report)
+        with writing(output):
+            write_model(model, replacement.file)
+        replacement.commit()
+    say(f"Wrote {output}, which knows: {', '.join(model.activities)}.")
+
+
+@contextmanager
+def _stopped_by_signals(pipeline: Pipeline) -> Iterator[None]:
+    """A live source has no end of its own, so there an interruption ends the recording and keeps it."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if pipeline.source.live else ()
+    before = {number: signal.signal(number, lambda *_: pipeline.stop()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,61 @@
+"""What a user may say about a clip, whichever way it comes in."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from assets import SHIPPED_MODEL
+from core.body.skeleton import STATURE
+from core.camera import DEFAULT_FOV
+from core.errors import InputError
+from core.tracking.model_file import read_model
+from core.tracking.motion_model import MotionModel
+
+PathLike = str | os.PathLike[str]
+
+_RANGES = {
+    "fov": (5, 150, "degrees"),
+    "height": (0.5, 2.6, "metres"),
+    "fps": (1, 1000, "frames a second"),
+    "duration": (0.001, 1e7, "seconds"),
+}
+
+
+def load_model(path: PathLike | None = None) -> MotionModel:
+    """The model in a file made by `shadowpose train`, or the shipped one."""
+    return read_model(SHIPPED_MODEL if path is None else Path(path))
+
+
+@dataclass(frozen=True)
+class Options:
+    """As the options of `shadowpose track`. None is the default of each."""
+
+    masks: bool = False
+    causal: bool = False
+    fov: float | None = None
+    height: float | None = None
+    fps: float | None = None
+    duration: float | None = None
+    background: PathLike | None = None
+    model: MotionModel | PathLike | None = None
+
+    def __post_init__(self) -> None:
+        for name, (low, high, unit) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise InputError(f"--{name} is {value:g}, but it must be from {low:g} to {high:g} {unit}.")
+        if self.masks and self.background is not None:
+            raise InputError("Masks have no background. Leave out either --masks or --background.")
+
+    @property
+    def field_of_view(self) -> float:
+        return self.fov or DEFAULT_FOV
+
+    @property
+    def stature(self) -> float:
+        return self.height or STATURE
+
+    def motion_model(self) -> MotionModel:
+        return self.model if isinstance(self.model, MotionModel) else load_model(self.model)
+
+    def files(self) -> list[Path]:
+        return [Path(path) for path in (self.background, self.model) if isinstance(path, str | os.PathLike)]

@@ -1,0 +1,120 @@
+"""Video files, through PyAV: OpenCV's reader loses timestamps, and crashes on some uncompressed AVIs."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from core.errors import InputError
+from tracker_app.sources.frame import Frame, check_size
+from tracker_app.sources.source import Source
+
+_SAMPLE_GAP = 0.5  # Seconds at most between samples that follow one key frame.
+_USUAL_RATE = 30
+
+
+class VideoFile(Source):
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self.paths = [path]
+        if path.stat().st_size == 0:
+            raise InputError(f"{path} is empty. Copy or export the video again.")
+        with self._open() as container:
+            stream = container.streams.best("video")
+            # FFmpeg is happy to play a text file as a film of a terminal.
+            if (
+                not isinstance(stream, av.VideoStream)
+                or not stream.codec_context
+                or container.format.name == "tty"
+            ):
+                raise InputError(f"{path} holds no video. Give a video file, or a folder of numbered images.")
+            if stream.width:
+                check_size(path, stream.width, stream.height)
+            self._index, self._aspect = stream.index, stream.sample_aspect_ratio or Fraction(1)
+            self._gap = 1 / float(stream.average_rate or stream.guessed_rate or _USUAL_RATE)
+            self._start = (container.start_time or 0) / av.time_base
+            self._seconds = (container.duration or 0) / av.time_base
+            self.length = round(self._seconds / self._gap) or None
+
+    def frames(self) -> Generator[Frame, None, None]:
+        origin, time = None, -self._gap
+        with self._open() as container:
+            for image in self._decode(container, "AUTO"):
+                stamp = image.time
+                if stamp is not None and (origin is None or stamp - origin <= time):
+                    origin = stamp - time - self._gap  # The first frame, or a clock that has stepped back.
+                time = time + self._gap if stamp is None or origin is None else stamp - origin
+                yield self._frame(max(time, 0.0), image)
+        if time < 0:
+            raise InputError(f"No frame of {self.name} can be decoded. Convert it to an H.264 MP4.")
+
+    def samples(self, count: int) -> Iterator[Frame]:
+        """Seek to key frames, and decode onward only from those that must give several samples."""
+        targets = [self._start + self._seconds * (i + 0.5) / count for i in range(count)]
+        with self._open() as container:
+            keys = [self._key_before(container, target) for target in targets]
+            if not self._seconds or None in keys:
+                yield from islice(
+                    self.frames(),
+                    0,
+                    (self.length or 10 * count),
+                    max((self.length or 10 * count) // count, 1),
+                )
+                return
+            few = len(set(keys)) < count / 4
+            gap = (
+                self._seconds / count
+                if few and self._seconds < 30
+                else min(self._seconds / count, _SAMPLE_GAP)
+            )
+            for key, wanted in Counter(keys).items():
+                self._key_before(container, targets[keys.index(key)], consume=False)
+                due = None
+                for image in self._decode(container, "SLICE" if wanted == 1 else "AUTO"):
+                    if due is None or (image.time or 0) >= due:
+                        yield self._frame(0.0, image)
+                        due, wanted = (due or image.time or 0) + gap, wanted - 1
+                    if not wanted:
+                        break
+
+    def _open(self) -> InputContainer:
+        try:
+            return av.open(str(self.paths[0].absolute()), metadata_errors="replace")
+        except PermissionError as cause:
+            raise InputError(f"Cannot read {self.name}: permission denied. Make it readable.") from cause
+        except av.FFmpegError as cause:
+            raise InputError(
+                f"{self.name} is not a video, or is damaged ({cause.strerror}). Copy or export it again."
+            ) from cause
+
+    def _key_before(self, container: InputContainer, seconds: float, consume: bool = True) -> int | None:
+        stream = container.streams[self._index]
+        try:
+            container.seek(int(seconds / (stream.time_base or 1)), stream=stream)
+            return next(container.demux(stream)).pts if consume else None
+        except (av.FFmpegError, StopIteration):
+            return None
+
+    def _decode(self, container: InputContainer, threading: str) -> Iterator[av.VideoFrame]:
+        stream = container.streams[self._index]
+        assert isinstance(stream, av.VideoStream)
+        if not stream.codec_context.is_open:
+            stream.thread_type = threading
+        damaged = f"{self.name} is damaged or cut short. The frames that could be decoded were tracked."
+        try:
+            for packet in container.demux(stream):
+                try:
+                    yield from stream.decode(packet)
+                except av.FFmpegError:
+                    self.notices.add(damaged)
+                if packet.is_corrupt:
+                    self.notices.add(damaged)
+        except av.FFmpegError:
+            self.notices.add(damaged)
+
+    def _frame(self, time: float, image: av.VideoFrame) -> Frame:
+        return Frame(time, image, round(image.rotation / 90) % 4, self._aspect)

@@ -1,0 +1,36 @@
+"""Messages and progress, on standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, float | None], None]]:
+    """Yields a function of a stage's name and how much of it is done, or None if that cannot be known."""
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    stages: dict[str, TaskID] = {}
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bars:
+
+        def report(stage: str, done: float | None) -> None:
+            if stage not in stages:
+                for finished in stages.values():
+                    bars.update(finished, total=1, completed=1)
+                stages[stage] = bars.add_task(stage, total=None if done is None else 1)
+            bars.update(stages[stage], completed=done)
+
+        yield report
+        for finished in stages.values():
+            bars.update(finished, total=1, completed=1)
