@@ -11,7 +11,7 @@ from core.body.kinematics import turn_about_y
 from core.body.motion import RATE, Motion
 from core.body.render import distance_field
 from core.body.shape import CAPSULES, SPHERES
-from core.body.skeleton import STATURE
+from core.body.skeleton import STATURE, pose_of
 from core.camera import Lens, project
 from core.files import Replacement, writing
 from core.tracking.motion_model import MotionModel
@@ -46,12 +46,13 @@ def demo_motion(model: MotionModel) -> Motion:
     ends = motion.path[np.linalg.norm(motion.path, axis=1).argmax()]
     turn = np.radians(70) - np.arctan2(ends[0], ends[2])
     path = turn_about_y(motion.path - ends * (0.5, 0, 0.5), turn) + np.array([0, 0, -5.2])
-    return Motion(motion.poses, motion.headings + turn, path)
+    head_up = 1 - pose_of(neck=(0.7, 0, 0))  # The performers tend to watch their feet.
+    return Motion(motion.poses * head_up, motion.headings + turn, path)
 
 
 def film(motion: Motion, lens: Lens = LENS, rate: float = RATE) -> Iterator[tuple[float, np.ndarray]]:
     """Times and BGR pictures, with a shadow on the floor and the noise of a sensor."""
-    rng = np.random.default_rng(3)
+    rng = np.random.default_rng(1)
     figure, room = Figure.random(rng), empty_room(lens)
     grain = rng.integers(0, 5, (lens.height + 16, lens.width, 3), dtype=np.uint8)
     times = np.arange(0, (len(motion) - 1) / RATE, 1 / rate)

@@ -12,18 +12,17 @@ from core.body.motion import RATE, TURN_RATE
 from core.jit import add_scaled, inline, kernel
 from core.tracking.evidence import Evidence
 from core.tracking.likelihood import Likelihood
-from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
+from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS, VIEW_STEP, MotionModel
 
 _RESTART = 1e-5  # Chance in each step of a jump to anywhere, by which a lost track recovers.
 _ROTA = 48  # Those jumps are tried for one state in this many at each step, in turn.
 _BEAM = 120  # States that stay live, besides any with more mass than...
 _LIVE_MASS = 4e-4
 _FIRST_BEAMS, _FIRST_STEPS = 5, 15  # The beam is wider until there has been some travel to go by.
-_TWIN = 1e-7
-_REFLECTED = (N_VIEWS // 2 - np.arange(N_VIEWS)) % N_VIEWS
+_TWIN = 1e-7  # Chance in each step that front and back were mistaken.
 _TURN_DOUBT = 0.05  # Radians a step of unexplained turning in any state...
 _TURN_SHARE = 0.5  # ...and this share of the state's own turning.
-_FACING_BIAS = 0.8  # Until they move, people face the camera more often than not.
+_FACING_BIAS = 0.7  # Until they move, people face the camera more often than not.
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,8 +179,7 @@ def _retreat(
 def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int, beam: int) -> tuple:
     """Keep the heaviest states, and give those whose turn it is their chance of a restart.
 
-    States 2 k and 2 k + 1 mirror each other. Seen from the two sides of the image plane they cast nearly the
-    same shadow, so they live and die together, and neither ever rules the other out.
+    Twins live and die together, and neither ever rules the other out.
     """
     slots, masses = np.full(len(prior), -1), np.zeros(len(prior) // 2, dtype=np.float32)
     for w, state in enumerate(states):
@@ -212,5 +210,5 @@ def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int,
         if slot >= 0:
             for view in range(N_VIEWS):
                 out[w, view] += belief[slot, view]
-                out[w ^ 1, _REFLECTED[view]] += np.float32(_TWIN) * belief[slot, view]
+                out[w ^ 1, REFLECTED_VIEWS[view]] += np.float32(_TWIN) * belief[slot, view]
     return kept[:count].copy(), out

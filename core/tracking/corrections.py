@@ -17,7 +17,7 @@ _PASSING, _HABIT, _BUILD, _CAMERA = 0.3, 8.0, 30.0, 600.0  # Seconds.
 # Standard deviations in radians about x, y and z: of a passing deviation, and of a symmetric habit.
 _JOINTS = {
     "pelvis": ((0.03, 0.04, 0.025), (0.03, 0, 0)),
-    "spine": ((0.03, 0.04, 0.04), (0.03, 0, 0)),
+    "spine": ((0.03, 0.04, 0.07), (0.03, 0, 0)),
     "neck": ((0.08, 0, 0.06), (0.15, 0, 0)),
     "shoulder": ((0.10, 0.10, 0.07), (0.08, 0.08, 0.06)),
     "elbow": ((0, 0.15, 0), (0, 0.2, 0)),

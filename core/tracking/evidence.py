@@ -13,6 +13,8 @@ from core.tracking.sighting import Sighting
 # Metres of error in a position taken from one silhouette: sideways, and in depth for each metre of range.
 _SIDEWAYS_ERROR, _DEPTH_ERROR = 0.02, 0.018
 _SPEED_DOUBT = 0.2  # Metres a second by which people differ from a state's travel.
+_TRAVELLING = 4.0  # Squared standard deviations from rest.
+_PAUSE = 1.0  # Seconds without travel that a turn on the spot may take.
 _TELLING = 8  # The leading features, in which motion stands well above noise.
 _STIR = 1.0  # Their squared change, over the recent past, at which a frame counts as half new.
 _LEAST_NOVELTY = 0.02
@@ -23,12 +25,15 @@ class Evidence:
     """shape (2 F,): the features and their change; `parts` says how many of those two are known.
 
     novelty runs from 1 down to 0, for a shape that holds still and so repeats the same error in every frame.
+    rooted: the person stays in one place. The faint signs of front and back in the shape are then more often
+    the build or the clothes, and are ignored.
     travel: the velocity across the line of sight and toward the camera, then the precision of each.
     """
 
     shape: np.ndarray
     parts: int
     novelty: float
+    rooted: bool
     travel: tuple[float, float, float, float]
 
 
@@ -37,6 +42,7 @@ class Witness:
 
     def __init__(self) -> None:
         self._recent: deque[Sighting] = deque()
+        self._travelled = -math.inf
 
     def testify(self, now: Sighting) -> Evidence:
         if self._recent and self._recent[-1].whole != now.whole:
@@ -48,7 +54,10 @@ class Witness:
         change = now.features - (now.features if earlier is None else earlier)
         parts = 0 if not now.whole else 1 if earlier is None else 2
         shape = np.concatenate([now.features, change], dtype=np.float32)
-        return Evidence(shape, parts, self._novelty(), self._travel(now))
+        sideways, nearer, sideways_precision, depth_precision = travel = self._travel(now)
+        if sideways**2 * sideways_precision + nearer**2 * depth_precision > _TRAVELLING:
+            self._travelled = now.time
+        return Evidence(shape, parts, self._novelty(), now.time - self._travelled > _PAUSE, travel)
 
     def _features_at(self, time: float) -> np.ndarray | None:
         later = self._recent[-1]

@@ -9,7 +9,7 @@ import numpy as np
 from core.body.kinematics import turn_about_y
 from core.jit import kernel
 from core.tracking.evidence import Evidence
-from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel, expected_features
+from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS, VIEW_STEP, MotionModel, expected_features
 
 _SHAPE_WIDTH, _SHAPE_POWER = 30.0, 8
 _TRAVEL_WIDTH, _TRAVEL_POWER = 8.0, 3
@@ -36,10 +36,11 @@ class Likelihood:
         self._volumes = volumes - volumes.min(axis=1, keepdims=True)
 
     def __call__(self, evidence: Evidence, states: np.ndarray) -> tuple[np.ndarray, float]:
-        """Likelihoods (W, N_VIEWS) of states (W,), and the least squared distance per axis (about 1)."""
+        """Likelihoods (W, N_VIEWS) of pairs of states (W,), and the least squared distance per axis."""
         return _likelihoods(
             evidence.shape[: evidence.parts * len(evidence.shape) // 2],
             evidence.novelty,
+            evidence.rooted,
             evidence.travel,
             states,
             self._whiten,
@@ -53,6 +54,7 @@ class Likelihood:
 def _likelihoods(
     shape: np.ndarray,
     novelty: float,
+    rooted: bool,
     travel: tuple,
     states: np.ndarray,
     whiten: np.ndarray,
@@ -72,24 +74,36 @@ def _likelihoods(
     usual = f((_SHAPE_WIDTH + axes) / novelty)
     width, heights = usual - f(axes), np.empty(N_VIEWS, dtype=np.float32)
     for view in range(N_VIEWS):
-        heights[view] = np.exp(-2 * _SHAPE_POWER / usual * volumes[view])
+        volume = (volumes[view] + volumes[REFLECTED_VIEWS[view] if rooted else view]) / 2
+        heights[view] = np.exp(-2 * _SHAPE_POWER / usual * volume)
     sideways, nearer = f(travel[0]), f(travel[1])
     sideways_weight, nearer_weight = f(travel[2] / _TRAVEL_WIDTH), f(travel[3] / _TRAVEL_WIDTH)
 
-    out, distances = np.empty((len(states), N_VIEWS), dtype=np.float32), np.empty(N_VIEWS, dtype=np.float32)
+    out, distances = (
+        np.empty((len(states), N_VIEWS), dtype=np.float32),
+        np.empty((2, N_VIEWS), dtype=np.float32),
+    )
     least = np.full(N_VIEWS, np.inf, dtype=np.float32)
-    for w in range(len(states)):
-        state = states[w]
-        for view in range(len(volumes)):
-            distance = f(0)
-            for axis in range(axes):
-                gap = shapes[state, view, axis] - seen[view, axis]
-                distance += gap * gap
-            distances[view] = distance
-        for view in range(len(volumes)):
-            across, along = travels[state, 0, view] - sideways, travels[state, 1, view] - nearer
-            going = f(1) / (f(1) + sideways_weight * across * across + nearer_weight * along * along)
-            looking = max(usual / (width + distances[view]), f(0.02))  # Nothing at all is ruled out.
-            out[w, view] = heights[view] * looking**_SHAPE_POWER * (going**_TRAVEL_POWER + f(_TRAVEL_FLOOR))
-            least[view] = min(least[view], distances[view])
+    for pair in range(0, len(states), 2):
+        for twin in range(2):
+            state = states[pair + twin]
+            for view in range(len(volumes)):
+                distance = f(0)
+                for axis in range(axes):
+                    gap = shapes[state, view, axis] - seen[view, axis]
+                    distance += gap * gap
+                distances[twin, view] = distance
+        for view in range(N_VIEWS if rooted else 0):
+            shared = (distances[0, view] + distances[1, REFLECTED_VIEWS[view]]) / 2
+            distances[0, view] = distances[1, REFLECTED_VIEWS[view]] = shared
+        for twin in range(2):
+            state, row = states[pair + twin], out[pair + twin]
+            for view in range(len(volumes)):
+                across, along = travels[state, 0, view] - sideways, travels[state, 1, view] - nearer
+                going = f(1) / (f(1) + sideways_weight * across * across + nearer_weight * along * along)
+                looking = max(
+                    usual / (width + distances[twin, view]), f(0.02)
+                )  # Nothing at all is ruled out.
+                row[view] = heights[view] * looking**_SHAPE_POWER * (going**_TRAVEL_POWER + f(_TRAVEL_FLOOR))
+                least[view] = min(least[view], distances[twin, view])
     return out, least.min() / max(axes, 1)

@@ -16,6 +16,14 @@ _TIPS = np.array(
     ]
 )
 _TIP_WEIGHT = 1.5
+# Outline that lies well outside the body is far more often an arm than the trunk, so arms reach further.
+_REACHES = np.array(
+    [
+        {"elbow": 1.3, "wrist": 2.2, "hand": 2.2}.get(SPHERES[end].split("_")[-1], 1.0)
+        for end in CAPSULES[:, 1]
+    ]
+)
+_SNUG = 0.02  # Metres within which the nearest capsule wins all the same.
 
 
 @inline
@@ -32,7 +40,8 @@ def _nearest_capsules(points: np.ndarray, discs: np.ndarray) -> np.ndarray:
         for n in range(len(xs)):
             dx, dy, radius, _ = capsule_offset(xs[n], ys[n], discs, a, b)
             length = np.sqrt(dx * dx + dy * dy) + 1e-9
-            cost = length - radius + _FACING * (1 - (dx * normal_xs[n] + dy * normal_ys[n]) / length)
+            gap = min(length - radius, _SNUG + (length - radius - _SNUG) / _REACHES[c])
+            cost = gap + _FACING * (1 - (dx * normal_xs[n] + dy * normal_ys[n]) / length)
             nearest[n] = c if cost < costs[n] else nearest[n]
             costs[n] = min(cost, costs[n])
     return nearest
@@ -62,7 +71,7 @@ def match_outline(outline: np.ndarray, discs: np.ndarray, bounds: tuple, depth: 
         out_x, out_y, residual = dx / length, dy / length, length - radius
         agreement = out_x * points[2, n] + out_y * points[3, n]
         explained += abs(residual) < _CLOSE and agreement > 0
-        weight = _robust(residual, scale) * max(agreement, 0.0)
+        weight = _robust(residual, scale * (_REACHES[c] if residual > 0 else 1.0)) * max(agreement, 0.0)
         for end in range(2):
             share = along if end else 1 - along
             slope[3 * end], slope[3 * end + 1], slope[3 * end + 2] = share * out_x, share * out_y, share

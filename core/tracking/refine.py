@@ -19,8 +19,9 @@ _POINT_SD = 0.05  # Metres. Far more than an edge's noise, since neighbours and 
 _REACH = 0.06  # Metres: the scale of the robust cost.
 _FIRST_REACHES = (0.2, 0.12, 0.07, 0.05)
 _WANDER = 0.02  # Metres of random walk in a second, beyond what the velocity explains.
-_ABSORBED = 0.8  # The share of a jolt in the GP's pose that is held back, to fade like a passing correction.
-_LEAP = 1.2  # Radians, over the whole pose, beyond which a jolt is a change of hypothesis.
+_ABSORBED = 0.85  # The share of a small jolt in the GP's pose that is held back, as a passing correction.
+_HEEDED = 0.45  # Radians, over the whole pose, at which only half as much is.
+_LEAP = 1.2  # Beyond this, a jolt is a change of hypothesis.
 _LEAP_SD = 0.1  # Metres that the pelvis may then move.
 _LOST = 0.3  # With less of the outline explained, the fit starts again.
 _ASTRAY = 0.4  # As it does this far, in log range, from where the silhouette's size puts the person.
@@ -127,7 +128,7 @@ def _predict(
     for i in range(POSE_SIZE):
         jolt[i] = frame[i] - last_frame[i] - moved[POSE_SIZE + i]
     jolt[body_image.HEADING] = heading - last_heading - moved[motion.TURN_RATE]
-    leap = jolt @ jolt > _LEAP**2
+    leap, absorbed = jolt @ jolt > _LEAP**2, _ABSORBED / (1 + jolt @ jolt / _HEEDED**2)
 
     link, noise, state = np.zeros(_SIZE + 8), np.empty(_SIZE), state.copy()
     for i in range(_SIZE):
@@ -136,7 +137,7 @@ def _predict(
         link[i] = (
             1.0 if i in (fix.CAMERA_HEIGHT, fix.PITCH) else decay
         )  # These two have no mean to revert to.
-        state[i] = link[i] * (state[i] - (_ABSORBED * jolt[fix.ABSORBS[i]] if fix.ABSORBS[i] >= 0 else 0.0))
+        state[i] = link[i] * (state[i] - (absorbed * jolt[fix.ABSORBS[i]] if fix.ABSORBS[i] >= 0 else 0.0))
     noise[fix.X] = noise[fix.Z] = _LEAP_SD**2 if leap else _WANDER**2 * seconds
 
     course, pace = heading + state[fix.HEADING] - moved[motion.TURN_RATE] / 2, 1 + state[fix.PACE]

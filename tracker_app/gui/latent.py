@@ -18,9 +18,9 @@ class LatentView(pg.PlotWidget):
         super().__init__(background=(24, 26, 30), enableMenu=False)
         self.setMinimumSize(260, 200)
         self.setToolTip("Grey: the motion that the model learned. Green: the last few seconds.")
-        self.setLabels(bottom="latent axis 1", left="latent axis 2")
         self.hideButtons()
         self._model: MotionModel | None = None
+        self._axes = np.arange(2)
         self._training = pg.ImageItem(axisOrder="col-major")
         self.addItem(self._training)
         self._trail = self.plot(pen=pg.mkPen(TRAIL_COLOUR, width=2), connect="finite", antialias=True)
@@ -29,14 +29,17 @@ class LatentView(pg.PlotWidget):
     def show_trail(self, model: MotionModel, trail: Sequence[TrackedPose]) -> None:
         if model is not self._model:
             self._show_model(model)
-        path = np.array([pose.latent[:2] for pose in trail])
+        path = np.array([pose.latent[self._axes] for pose in trail])
         self._trail.setData(path)
         self._now.setData(path[-1:][np.isfinite(path[-1:, 0])])
 
     def _show_model(self, model: MotionModel) -> None:
         """As an image of how often the paths pass each place: thousands of lines would be slow to repaint."""
         self._model = model
-        points, shares = model.embedding[:, :2], np.linspace(0, 1, 24, endpoint=False)[:, None, None]
+        # The two axes that move fastest are those in which a gait goes round.
+        self._axes = np.sort(np.argsort(-np.median(np.abs(np.diff(model.embedding, axis=0)), axis=0))[:2])
+        self.setLabels(bottom=f"latent axis {self._axes[0] + 1}", left=f"latent axis {self._axes[1] + 1}")
+        points, shares = model.embedding[:, self._axes], np.linspace(0, 1, 24, endpoint=False)[:, None, None]
         joined = np.delete(np.arange(len(points)), np.cumsum(model.lengths) - 1)
         dense = (points[joined] + shares * (points[joined + 1] - points[joined])).reshape(-1, 2)
         counts, xs, ys = np.histogram2d(dense[:, 0], dense[:, 1], bins=_BINS)

@@ -15,6 +15,7 @@ from tracker_app.sources.source import Source
 
 _SAMPLE_GAP = 0.5  # Seconds at most between samples that follow one key frame.
 _USUAL_RATE = 30
+_BLIND_FRAMES = 630  # Where a file does not say how long it is, the samples come from this many.
 
 
 class VideoFile(Source):
@@ -57,29 +58,18 @@ class VideoFile(Source):
         targets = [self._start + self._seconds * (i + 0.5) / count for i in range(count)]
         with self._open() as container:
             keys = [self._key_before(container, target) for target in targets]
-            if not self._seconds or None in keys:
-                yield from islice(
-                    self.frames(),
-                    0,
-                    (self.length or 10 * count),
-                    max((self.length or 10 * count) // count, 1),
-                )
+            if self.length is None or None in keys:
+                length = self.length or _BLIND_FRAMES
+                yield from islice(self.frames(), 0, length, max(length // count, 1))
                 return
-            few = len(set(keys)) < count / 4
-            gap = (
-                self._seconds / count
-                if few and self._seconds < 30
-                else min(self._seconds / count, _SAMPLE_GAP)
-            )
+            gap = min(self._seconds / count, _SAMPLE_GAP)
             for key, wanted in Counter(keys).items():
-                self._key_before(container, targets[keys.index(key)], consume=False)
-                due = None
-                for image in self._decode(container, "SLICE" if wanted == 1 else "AUTO"):
-                    if due is None or (image.time or 0) >= due:
-                        yield self._frame(0.0, image)
-                        due, wanted = (due or image.time or 0) + gap, wanted - 1
-                    if not wanted:
-                        break
+                self._seek(container, targets[keys.index(key)])
+                images = self._decode(container, "SLICE")  # Frame threads would decode ahead for nothing.
+                step = max(round(gap / self._gap), 1)
+                yield from (
+                    self._frame(0.0, image) for image in islice(images, 0, (wanted - 1) * step + 1, step)
+                )
 
     def _open(self) -> InputContainer:
         try:
@@ -91,11 +81,14 @@ class VideoFile(Source):
                 f"{self.name} is not a video, or is damaged ({cause.strerror}). Copy or export it again."
             ) from cause
 
-    def _key_before(self, container: InputContainer, seconds: float, consume: bool = True) -> int | None:
+    def _seek(self, container: InputContainer, seconds: float) -> None:
         stream = container.streams[self._index]
+        container.seek(int(seconds / (stream.time_base or 1)), stream=stream)
+
+    def _key_before(self, container: InputContainer, seconds: float) -> int | None:
         try:
-            container.seek(int(seconds / (stream.time_base or 1)), stream=stream)
-            return next(container.demux(stream)).pts if consume else None
+            self._seek(container, seconds)
+            return next(container.demux(container.streams[self._index])).pts
         except (av.FFmpegError, StopIteration):
             return None
 
