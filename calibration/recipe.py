@@ -66,7 +66,7 @@ def recipe_for(inputs: Sequence[Path], folder: Path | None = None) -> Recipe:
         excerpt for entry in table["takes"] for excerpt in _excerpts(path, entry, folder or path.parent)
     ]
     if not excerpts:
-        raise InputError(f"{path} lists no takes. Add a [[takes]] table with `files` and `activity`.")
+        raise InputError(f"{path} lists no takes. Add one to `takes`, with `files` and `activity`.")
     return Recipe(excerpts, table.get("credit", ""))
 
 

@@ -2,9 +2,10 @@
 
 import threading
 from collections import Counter
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 
+import cv2
 from threadpoolctl import threadpool_limits
 
 from core.errors import InputError
@@ -16,7 +17,19 @@ from tracker_app.sources.frame import Frame
 from tracker_app.stages import Follower, Observation, Observer
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
-_FRAMES_AHEAD = 4
+_FRAMES_AHEAD = 6
+
+
+@contextmanager
+def serial_libraries() -> Iterator[None]:
+    """The matrices and crops are small, so the libraries' own threads would only spin on the decoder's core."""
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        cv2.setNumThreads(before)
 
 
 class Pipeline:
@@ -61,13 +74,15 @@ class Pipeline:
                 "With --masks the person must be white on black, and a tenth of the picture's height or more."
             )
         else:
-            advice = "Keep the camera still and the person moving, or give the empty scene as --background."
+            advice = (
+                "The camera must be still and the whole body in view. "
+                "If the person stays in one place, give the empty scene as --background."
+            )
         raise InputError(f"Found nobody in {self.source.name}. {advice}")
 
     def _run(self, keep_frames: bool) -> Generator[tuple[TrackedPose, Frame | None], None, None]:
         depth = _FRAMES_AHEAD if keep_frames else _OBSERVATIONS_AHEAD
-        # The matrices are small, so BLAS threads would only spin on the decoder's core.
-        with threadpool_limits(1, "blas"), Ahead(self._capture(keep_frames), depth, "capture") as captured:
+        with serial_libraries(), Ahead(self._capture(keep_frames), depth, "capture") as captured:
             follower = Follower(self.options, self.model, self.causal)
             for observation, frame in captured:
                 yield from ((self._counted(pose), frame) for pose in follower.update(observation))
@@ -75,7 +90,7 @@ class Pipeline:
 
     def _capture(self, keep_frames: bool) -> Generator[tuple[Observation, Frame | None], None, None]:
         observe, end = None, self.options.duration or float("inf")
-        with closing(self.source.frames()) as frames:
+        with Ahead(self.source.frames(), _FRAMES_AHEAD, "decoding") as frames:
             for frame in frames:
                 if self.stopped or frame.time >= end - 1e-6:
                     return

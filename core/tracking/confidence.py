@@ -12,6 +12,7 @@ _MEMORY = 0.2  # Seconds over which signs of trouble are averaged.
 _MOST_UNEXPLAINED = 0.33
 _MOST_STRANGE = 2.6
 _MOST_AMBIGUOUS = 0.25
+_HUMAN_UNEXPLAINED, _HUMAN_STRANGE = 0.52, 6.0
 _FIRST_AMBIGUITY = 0.8  # Without look-ahead, nothing but travel tells front from back, and that takes time.
 
 # Metres of error about the pelvis, in a good track.
@@ -37,6 +38,7 @@ class Confidence(NamedTuple):
 
     unexplained: the share of the outline that is far from the body. strangeness: the features' squared
     distance per axis from the nearest state. ambiguity: the share of the belief in other hypotheses.
+    human: the outline has looked like a person at some time since it came into view.
     """
 
     time: float
@@ -44,6 +46,7 @@ class Confidence(NamedTuple):
     unexplained: float
     strangeness: float
     ambiguity: float
+    human: bool
 
     @property
     def sure(self) -> bool:
@@ -66,14 +69,13 @@ def assess(
     strangeness: float,
     causal: bool,
 ) -> Confidence:
+    unexplained, ambiguity = 1 - explained, 1 - share
     if last is None:
-        ambiguity = max(1 - share, causal * _FIRST_AMBIGUITY)
-        return Confidence(sighting.time, sighting.whole, 1 - explained, strangeness, ambiguity)
-    new = 1 - math.exp((last.time - sighting.time) / _MEMORY)
-    return Confidence(
-        sighting.time,
-        sighting.whole,
-        last.unexplained + new * (1 - explained - last.unexplained),
-        last.strangeness + new * (min(strangeness, 4 * _MOST_STRANGE) - last.strangeness),
-        max(1 - share, (1 - new) * last.ambiguity),  # Doubt comes at once and goes slowly.
-    )
+        ambiguity = max(ambiguity, causal * _FIRST_AMBIGUITY)
+    else:
+        new = 1 - math.exp((last.time - sighting.time) / _MEMORY)
+        unexplained = last.unexplained + new * (unexplained - last.unexplained)
+        strangeness = last.strangeness + new * (min(strangeness, 4 * _MOST_STRANGE) - last.strangeness)
+        ambiguity = max(ambiguity, (1 - new) * last.ambiguity)  # Doubt comes at once and goes slowly.
+    human = bool(last and last.human) or (unexplained < _HUMAN_UNEXPLAINED and strangeness < _HUMAN_STRANGE)
+    return Confidence(sighting.time, sighting.whole, unexplained, strangeness, ambiguity, human)

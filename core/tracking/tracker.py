@@ -20,6 +20,7 @@ from core.tracking.sighting import Sighting
 
 _BELIEF_LAG, _FIT_LAG = 3.0, 1.5  # Seconds.
 _LONGEST_GAP = 0.5  # Seconds without a sighting, after which the next one starts afresh.
+_LONGEST_STEP, _TOP_SPEED = 0.5, 12.0  # Metres, and metres a second.
 _EARLY = 0.25  # Of a model frame, by which a tick may come early: timestamps are never exact.
 
 
@@ -60,6 +61,14 @@ class _Stretch:
     chosen: tuple[_Tick, Mode, Particles] | None = None
     fitted: _Fitted | None = None
 
+    def is_broken_by(self, time: float, sighting: Sighting | None) -> bool:
+        if sighting and self.tick:
+            last = self.tick.sightings[0]
+            sideways = abs(sighting.azimuth - last.azimuth) * min(sighting.range, last.range)
+            if sideways > _LONGEST_STEP + _TOP_SPEED * (time - last.time):
+                return True  # It is somebody else.
+        return time - self.clock > _LONGEST_GAP
+
 
 class PoseTracker:
     """Gives one result for each frame, in order: at once if causal, and otherwise some seconds later."""
@@ -73,11 +82,11 @@ class PoseTracker:
         self._fits: FixedLag[_Fitted, np.ndarray] = FixedLag(0 if causal else _FIT_LAG, self._smooth_fits)
         self._stretch: _Stretch | None = None
         self._seen: deque[bool] = deque()  # For each frame still owed, whether anybody was in it.
-        self._ready: deque[Estimate] = deque()
+        self._ready: deque[Estimate | None] = deque()
 
     def update(self, time: float, sighting: Sighting | None) -> list[Estimate | None]:
         """The results that are now final; None is a frame with nobody in it. Times must increase."""
-        if self._stretch and time - self._stretch.clock > _LONGEST_GAP:
+        if self._stretch and self._stretch.is_broken_by(time, sighting):
             self._end_stretch()
         self._seen.append(sighting is not None)
         if sighting:
@@ -144,7 +153,8 @@ class PoseTracker:
 
     def _keep(self, released: list[tuple[_Fitted, np.ndarray]]) -> None:
         self._ready += [
-            Estimate(scene, item.particles, item.activity, item.confidence) for item, scene in released
+            Estimate(scene, item.particles, item.activity, item.confidence) if item.confidence.human else None
+            for item, scene in released
         ]
 
     def _release(self) -> list[Estimate | None]:

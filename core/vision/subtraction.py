@@ -17,8 +17,10 @@ _EDGE, _EDGE_SHARE = (
 @inline
 def _compare(y: int, u: int, v: int, y0: int, u0: int, v0: int, restless: int, exposure: tuple) -> np.uint8:
     f = np.float32
-    now, then = f(y) - f(BLACK), max((f(y0) - f(BLACK)) * f(exposure[0]), f(1))
-    dimming = min(max(now / then, f(0.6)), f(1))  # A shadow takes colour away with the light.
+    now, then = max(f(y) - f(BLACK), f(1)), max((f(y0) - f(BLACK)) * f(exposure[0]), f(1))
+    dimming = min(
+        max((now + f(BLACK)) / (then + f(BLACK)), f(0.6)), f(1)
+    )  # A shadow takes colour away with the light.
     du = f(u) - f(exposure[1] + 128) - (f(u0) - f(128)) * dimming
     dv = f(v) - f(exposure[2] + 128) - (f(v0) - f(128)) * dimming
     chroma, slack = du * du + dv * dv, f(restless) * f(0.2)
@@ -70,22 +72,31 @@ def peel_shadows(
     are peeled away from both sides and from below, up to the first strong pixel or sharp edge.
     """
     height, width = changed.shape
-    soft, mask = np.zeros((height, width), dtype=np.bool_), np.empty((height, width), dtype=np.uint8)
-    for row in range(height):
-        for column in range(width):
-            mask[row, column] = changed[row, column] > 0
-            if changed[row, column] == FAINT:
-                y, x = top + row, left + column
-                new_edge = _steepness(luma, y, x) - _steepness(empty_luma, y, x)
-                soft[row, column] = new_edge < _EDGE + _EDGE_SHARE * (float(empty_luma[y, x]) - BLACK)
-    open_below = np.ones(width, dtype=np.bool_)
+    mask, peeled = np.empty((height, width), dtype=np.uint8), np.zeros(width, dtype=np.bool_)
+    soft, open_below = np.empty(width, dtype=np.int64), np.ones(width, dtype=np.bool_)
     for row in range(height - 1, -1, -1):
-        open_left = open_right = True
+        line, out, count = changed[row], mask[row], 0
         for column in range(width):
-            far = width - 1 - column
-            open_left = (changed[row, column] == 0) | (open_left & soft[row, column])
-            open_right = (changed[row, far] == 0) | (open_right & soft[row, far])
-            open_below[column] = (changed[row, column] == 0) | (open_below[column] & soft[row, column])
-            mask[row, column] &= not (open_left | open_below[column])
-            mask[row, far] &= not open_right
+            soft[count] = column
+            count += line[column] == FAINT
+        faint, count, y = count, 0, top + row
+        for k in range(faint):
+            x = left + soft[k]
+            new_edge = _steepness(luma, y, x) - _steepness(empty_luma, y, x)
+            soft[count] = soft[k]
+            count += new_edge < _EDGE + _EDGE_SHARE * (float(empty_luma[y, x]) - BLACK)
+
+        for column in range(width):
+            out[column] = line[column] > 0
+        for step in (1, -1):
+            reached = -1  # The last column that was peeled from this side.
+            for column in soft[:count][::step]:
+                before = column - step
+                if before == reached or not 0 <= before < width or line[before] == 0:
+                    out[column], reached = 0, column
+        for column in soft[:count]:
+            peeled[column] = open_below[column]
+        for column in range(width):
+            out[column] &= not peeled[column]
+            open_below[column], peeled[column] = peeled[column] | (line[column] == 0), False
     return mask

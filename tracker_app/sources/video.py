@@ -1,5 +1,6 @@
 """Video files, through PyAV: OpenCV's reader loses timestamps, and crashes on some uncompressed AVIs."""
 
+import os
 from collections import Counter
 from collections.abc import Generator, Iterator
 from fractions import Fraction
@@ -15,6 +16,7 @@ from tracker_app.sources.source import Source
 
 _SAMPLE_GAP = 0.5  # Seconds at most between samples that follow one key frame.
 _USUAL_RATE = 30
+_SHORTFALL = 1.5  # Seconds.
 _BLIND_FRAMES = 630  # Where a file does not say how long it is, the samples come from this many.
 
 
@@ -36,15 +38,20 @@ class VideoFile(Source):
             if stream.width:
                 check_size(path, stream.width, stream.height)
             self._index, self._aspect = stream.index, stream.sample_aspect_ratio or Fraction(1)
+            # On two cores, frame threads cost more than they gain until decoding is most of the work.
+            busy = stream.width * stream.height > 1280 * 720 or (os.cpu_count() or 1) > 2
+            self._threading = "AUTO" if busy else "SLICE"
             self._gap = 1 / float(stream.average_rate or stream.guessed_rate or _USUAL_RATE)
             self._start = (container.start_time or 0) / av.time_base
             self._seconds = (container.duration or 0) / av.time_base
+            # The container's length may be the sound's.
+            self._promised = self._seconds if len(container.streams) == 1 else 0.0
             self.length = round(self._seconds / self._gap) or None
 
     def frames(self) -> Generator[Frame, None, None]:
         origin, time = None, -self._gap
         with self._open() as container:
-            for image in self._decode(container, "AUTO"):
+            for image in self._decode(container, self._threading):
                 stamp = image.time
                 if stamp is not None and (origin is None or stamp - origin <= time):
                     origin = stamp - time - self._gap  # The first frame, or a clock that has stepped back.
@@ -52,6 +59,10 @@ class VideoFile(Source):
                 yield self._frame(max(time, 0.0), image)
         if time < 0:
             raise InputError(f"No frame of {self.name} can be decoded. Convert it to an H.264 MP4.")
+        if time + _SHORTFALL < self._promised:
+            self.notices.add(
+                f"{self.name} is cut short: its picture ends at {time:.1f} of {self._promised:.1f} s."
+            )
 
     def samples(self, count: int) -> Iterator[Frame]:
         """Seek to key frames, and decode onward only from those that must give several samples."""
