@@ -59,9 +59,9 @@ def recipe_for(inputs: Sequence[Path], folder: Path | None = None) -> Recipe:
         raise InputError(
             f"Cannot read the recipe {path}: {cause}. It must be a TOML file in UTF-8."
         ) from cause
-    _check(path, table, {"version": int, "credit": str, "takes": list}, required=("version", "takes"))
-    if table["version"] > VERSION:
+    if isinstance(version := table.get("version"), int) and version > VERSION:
         raise InputError(f"{path} is a recipe for a newer Shadowpose. Upgrade Shadowpose to use it.")
+    _check(path, table, {"version": int, "credit": str, "takes": list}, required=("version", "takes"))
     excerpts = [
         excerpt for entry in table["takes"] for excerpt in _excerpts(path, entry, folder or path.parent)
     ]

@@ -21,7 +21,7 @@ from tracker_app.overlay import label
 
 LENS = Lens(960, 540, fov=60)
 OPTIONS = Options(fov=LENS.fov, height=STATURE)
-_CAMERA = (1.35, 0.08, 0.0)  # Height, pitch and roll.
+CAMERA = (1.35, 0.08, 0.0)  # Height, pitch and roll.
 _WALL = -8.5
 _SKIN, _SHIRT, _TROUSERS, _SHOES = (135, 165, 215), (70, 70, 190), (105, 70, 45), (35, 35, 40)  # BGR.
 _CLOTHES = {
@@ -80,7 +80,7 @@ def empty_room(lens: Lens) -> np.ndarray:
     image = np.full((lens.height, lens.width, 3), (205, 212, 216), dtype=np.uint8)
 
     def fill(corners: list[tuple[float, float, float]], colour: tuple[int, int, int]) -> None:
-        pixels = lens.to_pixels(project(np.array(corners, dtype=float), *_CAMERA)[:, :2])
+        pixels = lens.to_pixels(project(np.array(corners, dtype=float), *CAMERA)[:, :2])
         cv2.fillConvexPoly(image, np.round(16 * pixels).astype(np.int32), colour, cv2.LINE_AA, 4)
 
     for x in range(-9, 9):
@@ -97,7 +97,7 @@ def empty_room(lens: Lens) -> np.ndarray:
 
 def _draw_person(image: np.ndarray, lens: Lens, centres: np.ndarray, radii: np.ndarray) -> None:
     def discs(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        seen = project(points, *_CAMERA)
+        seen = project(points, *CAMERA)
         return np.column_stack([lens.to_pixels(seen[:, :2]), sizes * seen[:, 2] * lens.focal])
 
     shadow = discs(centres * (1, 0, 1) + centres[:, 1:2] * (0.45, 0, -0.3), 0.4 * radii)

@@ -1,8 +1,8 @@
 """Cameras and network streams, through OpenCV."""
 
 import os
-import time
 from collections.abc import Generator
+from time import perf_counter
 from urllib.parse import urlsplit
 
 import cv2
@@ -49,7 +49,7 @@ class LiveSource(Source):
         last_clock, last_stamp, now = None, 0.0, 0.0
         try:
             while (pixels := self._capture.read()[1]) is not None:
-                clock, stamp = time.perf_counter(), self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+                clock, stamp = perf_counter(), self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
                 if last_clock is not None:
                     # A stream arrives in bursts, so its own stamps are truer; a camera's are often made up.
                     stamped = not self._is_camera and stamp > last_stamp
