@@ -27,13 +27,13 @@ from core.tracking.motion_model import CHANGE_FRAMES, N_VIEWS, VIEW_STEP, Motion
 from core.vision.features import MIRROR_SIGNS
 
 LONGEST = 600  # Seconds of motion in one model.
-_BODIES = 3  # For each frame and view.
+_BODIES = 5  # For each frame and view.
 _FRAMES_PER_BODY = 12
 _PROJECTED = 32
 _LATENT_AXES = 8
 _INDUCING = 256
 _STATES = 2600
-_ITERATIONS = 100
+_ITERATIONS = 60  # More fit the takes better, and track no better.
 _FEATURE_VOTES = 24  # All views together count as this many outputs, beside the motion's.
 _STILL_SPEED = 0.2  # Metres a second, of the faster ankle.
 # Roughly how far a radian at each joint moves the body, so that the latent space attends to what shows.
@@ -83,6 +83,7 @@ def learn(motions: Sequence[Motion], labels: np.ndarray, credit: str, progress: 
         features.mean(axis=0),
         frames,
         lengths=lengths,
+        mirrored=True,
         on_iteration=lambda: progress("Learning the latent space", next(steps) / _ITERATIONS),
     )
 
@@ -135,10 +136,10 @@ def _render(motions: Sequence[Motion], progress: Progress) -> tuple[np.ndarray, 
             raw[body, end - len(piece) : end, view] = render_features(piece, angle, rng)
         progress("Rendering silhouettes", end / ends[-1])
 
+    same_body = np.concatenate([np.arange(len(piece)) >= CHANGE_FRAMES for piece in pieces])
     raw, sizes = raw[..., :-1], raw[..., -1]
     projection, size = _telling_directions(raw), _size_readout(raw, sizes)
     mirrored = (raw @ (MIRROR_SIGNS[:, None] * projection).astype(np.float32))[:, :, -np.arange(N_VIEWS)]
-    same_body = np.concatenate([np.arange(len(piece)) >= CHANGE_FRAMES for piece in pieces])
     return (
         projection,
         size,
@@ -171,16 +172,17 @@ def _frame_scales() -> np.ndarray:
     scales = np.empty(FRAME_SIZE)
     scales[POSE] = np.repeat([_LEVERS[name.split("_")[-1]] for name in JOINTS[:N_ROTATING]], 3)
     scales[POSE_RATE] = 0.09 * scales[POSE]
-    scales[[SPEED_LEFT, SPEED_FRONT]], scales[TURN_RATE], scales[CLEARANCE] = 0.4, 0.18, 3.0
+    scales[[SPEED_LEFT, SPEED_FRONT]], scales[CLEARANCE] = 0.4, 3.0
+    scales[TURN_RATE] = 0.4  # In a turn on the spot, only momentum says which way the person is going round.
     return scales
 
 
 def _central_rows(frames: np.ndarray, count: int) -> np.ndarray:
-    """The frame nearest to the middle of each of `count` clusters."""
+    """The frames nearest to the middles of `count` clusters: half of them, and then their mirror images."""
     labels = mirrored_clusters(frames, count)
-    distances = np.linalg.norm(frames - cell_means(labels, frames)[labels], axis=1)
-    order = np.lexsort((np.arange(len(frames)) % (len(frames) // 2), distances.round(9)))
-    return order[np.unique(labels[order], return_index=True)[1]]
+    order = np.argsort(np.linalg.norm(frames - cell_means(labels, frames)[labels], axis=1))
+    rows = order[np.unique(labels[order], return_index=True)[1]][::2]
+    return np.append(rows, (rows + len(frames) // 2) % len(frames))
 
 
 def _noise(

@@ -8,6 +8,13 @@ from tracker_app import load_model
 from tracker_app.demo import demo_motion, film, write_clip
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+try:
+    import PySide6.QtWidgets  # noqa: F401
+except ImportError:  # A server may lack Qt's system libraries. Then only the window's tests are skipped.
+    if os.environ.get("CI"):
+        raise
+else:
+    pytest_plugins = ["pytestqt.plugin"]
 
 
 @pytest.fixture

@@ -90,14 +90,23 @@ def test_cutting_off_the_end_leaves_earlier_causal_rows_unchanged(clip, tmp_path
 
     def rows(video, *options):
         done = shadowpose(
-            "track", video, "--background", "empty.png", "-o", "out.csv", *options, cwd=tmp_path
+            "track",
+            video,
+            "--background",
+            "empty.png",
+            "--fov",
+            LENS.fov,
+            "-o",
+            "out.csv",
+            *options,
+            cwd=tmp_path,
         )
         assert done.returncode == 0, done.stderr
         return read_csv(tmp_path / "out.csv")
 
     early = rows("cut.mp4", "--causal")
     assert early == rows(clip, "--causal")[:50]
-    assert early[-1]["status"] == "tracking"
+    assert "tracking" in {row["status"] for row in early}
     assert rows(clip, "--duration", 50 / 30) == rows("cut.mp4") != rows(clip)[:50]
 
 

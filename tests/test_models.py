@@ -104,6 +104,13 @@ def test_a_loop_is_embedded_and_new_points_are_rebuilt(estimator, rng):
     assert_allclose(estimator.inverse_transform(estimator.transform(fresh)), fresh, atol=0.06)
 
 
+def test_mirrored_data_keep_a_mirrored_latent_space(rng):
+    poses = lifted(circle(0.25 * np.arange(30)), 0, 6) + rng.normal(0, 0.05, (30, 6))
+    poses = np.vstack([poses, poses * (1, 1, 1, -1, -1, -1)])
+    dplsa = DPLSA(3, n_inducing=[2, 9, 17, 32, 39, 47]).fit(poses**3, poses, lengths=[30, 30], mirrored=True)
+    assert_allclose(*np.split(np.abs(dplsa.embedding_), 2), atol=1e-9)
+
+
 def test_dynamics_smooth_a_noisy_path(rng):
     frames = lifted(circle(0.2 * np.arange(70)), 0, 8) + rng.normal(0, 0.15, (70, 8))
     plain, dynamic = (

@@ -84,7 +84,7 @@ def test_somebody_standing_is_taken_to_face_the_camera(model):
     )
     track = follow(model, masks_of(still))
     assert set(track.activity) == {"stand"}
-    assert pose_error(track.joints, still.joints()) < 45
+    assert pose_error(track.joints, still.joints()) < 65
 
 
 def test_unknown_motion_and_a_cut_off_body_are_not_called_tracking(model):

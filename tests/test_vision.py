@@ -141,7 +141,10 @@ def test_shadow_reflection_and_exposure_are_left_out(masks, colour):
     cv2.ellipse(shade, (int(truth.nonzero()[1].mean()) + 50, int(floor) - 6), (70, 9), 0, 0, 360, 1, -1)
     room = np.uint8(0.88 * ROOM * (1 - 0.35 * cv2.GaussianBlur(shade, (0, 0), 5))[..., None])
     extract = BackgroundExtractor(LENS, [dressed(mask, colour) for mask in masks[::5]])
-    assert overlap(extract(0.0, dressed(truth, colour, room)), truth) > 0.85
+    person = extract(0.0, dressed(truth, colour, room))
+    assert overlap(person, truth) > 0.8
+    assert person.box[2] <= truth.nonzero()[1].max() + 3
+    assert person.box[3] <= floor + 2
 
 
 def test_a_live_background_is_learned_and_a_ghost_is_forgotten(masks):

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from tests.scenes import LENS
-from tracker_app.gui.latent import TRAIL_COLOUR
-from tracker_app.gui.window import Window
 from tracker_app.options import Options
 from tracker_app.overlay import SIDE_COLOURS
+
+gui = pytest.importorskip("tracker_app.gui.window", exc_type=ImportError)
+latent = pytest.importorskip("tracker_app.gui.latent", exc_type=ImportError)
 
 PATIENCE_MS = 300_000  # The kernels may have to be compiled first.
 
@@ -15,7 +16,7 @@ PATIENCE_MS = 300_000  # The kernels may have to be compiled first.
 @pytest.fixture
 def window(qtbot):
     before = set(threading.enumerate())
-    window = Window(Options(fov=LENS.fov, duration=2))
+    window = gui.Window(Options(fov=LENS.fov, duration=2))
     qtbot.addWidget(window)
     window.show()
     yield window
@@ -36,7 +37,7 @@ def test_a_video_plays_in_all_three_panels(window, qtbot, clip):
             [
                 pixels_of(window.picture, left),
                 pixels_of(window.skeleton, left),
-                pixels_of(window.latent, TRAIL_COLOUR),
+                pixels_of(window.latent, latent.TRAIL_COLOUR),
             ]
         )
 

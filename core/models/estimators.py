@@ -32,6 +32,7 @@ class _LatentModel(BaseEstimator):
         weights: Sequence[float],
         dynamics: MAR | None,
         on_iteration: Callable[[], None] = lambda: None,
+        mirrored: bool = False,
     ) -> list[Posterior]:
         """Embed the data sets, starting from the last one's PCA, and return the GP that leads to each."""
         if not 0 < self.n_components <= min(len(data[-1]) - 1, data[-1].shape[1]):
@@ -45,7 +46,7 @@ class _LatentModel(BaseEstimator):
         ]
         start = PCA(self.n_components, svd_solver="full").fit_transform(data[-1])
         found, self.loss_, self.n_iter_ = learn_embedding(
-            observed, dynamics, start, self._first_inducing(start), self.max_iter, on_iteration
+            observed, dynamics, start, self._first_inducing(start), self.max_iter, on_iteration, mirrored
         )
         self.embedding_ = found.latents
         if dynamics:
@@ -174,8 +175,13 @@ class DPLSA(_LatentModel):
         *,
         lengths: Sequence[int] | None = None,
         on_iteration: Callable[[], None] = lambda: None,
+        mirrored: bool = False,
     ) -> Self:
-        """Features X (T, F), or (T, V, F) for V views of each frame (Eq. 4.19), and poses y (T, D)."""
+        """Features X (T, F), or (T, V, F) for V views of each frame (Eq. 4.19), and poses y (T, D).
+
+        `mirrored` promises that the second half of the frames, and of any inducing rows, is the mirror image
+        of the first, and keeps the latent space symmetric.
+        """
         features, poses = check_array(X, dtype=float, allow_nd=True), check_array(y, dtype=float)
         if len(features) != len(poses):
             raise ValueError(f"X has {len(features)} frames and y has {len(poses)}")
@@ -186,6 +192,7 @@ class DPLSA(_LatentModel):
             [self.feature_weight, 1.0],
             _dynamics(len(poses), lengths, self.order),
             on_iteration,
+            mirrored,
         )
         return self
 

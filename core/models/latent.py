@@ -63,6 +63,18 @@ class LatentObjective:
             precision=float(np.exp(logs[-1])),
         )
 
+    def symmetrised(self, vector: np.ndarray, signs: np.ndarray | None) -> np.ndarray:
+        """The nearest vector whose second half of latents, and of inducing points, is the first times signs.
+
+        Mirrored data have a mirrored optimum, but the optimiser would magnify rounding until it left it.
+        """
+        if signs is None:
+            return vector
+        *points, steps = np.split(vector, self._splits)
+        halves = (block.reshape(2, block.size // (2 * len(signs)), len(signs)) for block in points)
+        firsts = [(first + signs * second) / 2 for first, second in halves]
+        return np.concatenate([*(np.append(first, signs * first) for first in firsts), steps])
+
     def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
         at = self.unpack(vector)
         value, by_latents, by_precision = 0.0, np.zeros(self._shape), 0.0
@@ -91,6 +103,7 @@ def learn_embedding(
     inducing: np.ndarray | None,
     max_iter: int,
     on_iteration: Callable[[], None],
+    mirrored: bool,
 ) -> tuple[Embedding, float, int]:
     """Start from latents (N, Q) and inducing (M, Q). Returns the mode, its loss per frame and the steps."""
     scale = np.sqrt(np.mean(latents**2))
@@ -102,9 +115,15 @@ def learn_embedding(
         _FIRST_PRECISION,
     )
     objective = LatentObjective(observed, dynamics, start)
+    signs = np.sign(np.prod(np.split(latents, 2), axis=0).sum(axis=0)) if mirrored else None
+
+    def constrained(vector: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = objective(vector)
+        return value, objective.symmetrised(gradient, signs)
+
     best = minimize(
-        objective,
-        objective.start,
+        constrained,
+        objective.symmetrised(objective.start, signs),
         jac=True,
         method="L-BFGS-B",
         bounds=objective.bounds,

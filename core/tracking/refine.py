@@ -146,8 +146,8 @@ def _predict(
     state[fix.X] += pace * x + seconds * state[fix.DRIFT_X]
     state[fix.Z] += pace * z + seconds * state[fix.DRIFT_Z]
     steer = pace * link[fix.HEADING]
-    drift = seconds * link[fix.DRIFT_X]
-    for k, slope in enumerate((drift, 0.0, x, steer * z, 0.0, drift, z, -steer * x)):
+    drift, stride = seconds * link[fix.DRIFT_X], link[fix.PACE]
+    for k, slope in enumerate((drift, 0.0, stride * x, steer * z, 0.0, drift, stride * z, -steer * x)):
         link[_SIZE + k] = slope
 
     for _ in range(2):  # F P F', as (F (F P)')'.

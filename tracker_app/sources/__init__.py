@@ -17,10 +17,8 @@ def open_source(given: PathLike | int, options: Options) -> Source:
     try:
         if not isinstance(given, int) and name and Path(name).is_dir():
             return ImageFolder(Path(name), options.fps, options.masks)
-        if options.fps is not None and Path(name).exists():
-            raise InputError(
-                "--fps is for a folder of images. A video has its own timestamps, so leave it out."
-            )
+        if options.fps is not None:
+            raise InputError(f"--fps is for a folder of images, and {name} is not one. Leave it out.")
         if not isinstance(given, int) and Path(name).is_file():
             return VideoFile(Path(name))
         if re.fullmatch(r"[0-9]{1,3}", name):

@@ -57,7 +57,7 @@ class VideoFile(Source):
                     origin = stamp - time - self._gap  # The first frame, or a clock that has stepped back.
                 time = time + self._gap if stamp is None or origin is None else stamp - origin
                 yield self._frame(max(time, 0.0), image)
-        if time < 0:
+        if time == -self._gap:
             raise InputError(f"No frame of {self.name} can be decoded. Convert it to an H.264 MP4.")
         if time + _SHORTFALL < self._promised:
             self.notices.add(
