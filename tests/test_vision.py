@@ -107,14 +107,14 @@ def test_changes_are_sorted_into_none_faint_and_strong():
         (116, 120, 150),
     )
     picture = np.ascontiguousarray(np.uint8([same, noise, shadow, black, bright, red]).T[:, None])
-    found = changes(picture, empty, np.zeros((1, 6), np.uint8), (1.0, 0.0, 0.0), (0, 0, 6, 1), 1)
+    found = changes(picture, empty, np.zeros((2, 1, 6), np.uint8), (1.0, 0.0, 0.0), (0, 0, 6, 1), 1)
     assert found.tolist() == [[0, 0, FAINT, STRONG, STRONG, STRONG]]
 
 
 def test_an_unchanged_picture_has_no_changes_whatever_its_colours(rng):
     picture = rng.integers(0, 256, (3, 40, 50), dtype=np.uint8)
     assert not changes(
-        picture, picture, np.zeros((40, 50), np.uint8), (1.0, 0.0, 0.0), (0, 0, 50, 40), 1
+        picture, picture, np.zeros((2, 40, 50), np.uint8), (1.0, 0.0, 0.0), (0, 0, 50, 40), 1
     ).any()
 
 
@@ -129,22 +129,35 @@ def test_peeling_matches_a_plain_search(rng):
         [not any(map(is_open, (line[x:], line[x::-1], changed[y:, x]))) for x in range(25)]
         for y, line in enumerate(changed)
     ]
-    assert_array_equal(peel_shadows(changed, flat, flat, 0, 0), expected)
+    assert_array_equal(peel_shadows(changed, flat, flat, 0 * flat, 0, 0), expected)
 
 
-@pytest.mark.parametrize("colour", [(60, 70, 170), (120, 126, 130)], ids=["red", "the grey of a shadow"])
-def test_shadow_reflection_and_exposure_are_left_out(masks, colour):
+@pytest.mark.parametrize(
+    ("colour", "darkness"),
+    [((60, 70, 170), 0.35), ((60, 70, 170), 0.62), ((120, 126, 130), 0.35)],
+    ids=["red", "on a glossy floor", "the grey of a shadow"],
+)
+def test_shadow_reflection_and_exposure_are_left_out(masks, colour, darkness):
     truth = masks[30]
     floor = len(truth) - truth.any(axis=1)[::-1].argmax()
     shade = np.zeros(truth.shape, np.float32)
     shade[floor:] = truth[floor - 1 :: -1][: len(truth) - floor]
     cv2.ellipse(shade, (int(truth.nonzero()[1].mean()) + 50, int(floor) - 6), (70, 9), 0, 0, 360, 1, -1)
-    room = np.uint8(0.88 * ROOM * (1 - 0.35 * cv2.GaussianBlur(shade, (0, 0), 5))[..., None])
+    room = np.uint8(0.88 * ROOM * (1 - darkness * cv2.GaussianBlur(shade, (0, 0), 14 * darkness))[..., None])
     extract = BackgroundExtractor(LENS, [dressed(mask, colour) for mask in masks[::5]])
     person = extract(0.0, dressed(truth, colour, room))
     assert overlap(person, truth) > 0.8
     assert person.box[2] <= truth.nonzero()[1].max() + 3
     assert person.box[3] <= floor + 2
+
+
+def test_sensor_noise_is_learned(masks, rng):
+    def noisy(mask):
+        return np.uint8(np.clip(dressed(mask) + rng.normal(0, 5, (3, *mask.shape)), 0, 255))
+
+    extract = BackgroundExtractor(LENS, [noisy(mask) for mask in masks[::4]])
+    assert extract(0.0, noisy(np.zeros_like(masks[0]))) is None
+    assert overlap(extract(0.1, noisy(masks[30])), masks[30]) > 0.9
 
 
 def test_a_live_background_is_learned_and_a_ghost_is_forgotten(masks):

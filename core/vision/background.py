@@ -13,21 +13,26 @@ from core.vision.silhouette import Box
 
 BLACK = 16  # Video levels start here.
 _EXPOSURE_GRID = 24
+_SPREADS = 3.0  # Quartile spreads that a pixel may stray.
+_TREMBLE = 0.12  # The share of an edge's height that a trembling tripod moves.
 
 
 class Background:
-    """`picture`, and `restlessness` (H, W): by how many levels each pixel may change with nobody there."""
+    """`picture`, and `restlessness` (2, H, W): the levels by which luma and chroma change with nobody there."""
 
     def __init__(self, samples: Sequence[np.ndarray]) -> None:
         """The median of pictures that show each place empty more often than not."""
         ranked = _sort_pixels(samples)
         middle, reach = len(ranked) // 2, (len(ranked) - 1) // 4
         self.picture = ranked[middle]
-        luma = self.picture[0]
-        # A passer-by widens the spread on one side only; leaves and flicker widen both.
-        spread = np.minimum(luma - ranked[middle - reach][0], ranked[middle + reach][0] - luma)
-        edges = cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))  # Tripods tremble.
-        self.restlessness = cv2.addWeighted(cv2.blur(spread, (5, 5)), 3.0, edges, 0.12, 0)
+        # A passer-by widens the spread on one side only; leaves, flicker and sensor noise widen both.
+        spread = np.minimum(self.picture - ranked[middle - reach], ranked[middle + reach] - self.picture)
+        luma, chroma = (
+            cv2.blur(cv2.convertScaleAbs(plane, alpha=_SPREADS), (5, 5))
+            for plane in (spread[0], spread[1:].max(axis=0))
+        )
+        edges = cv2.morphologyEx(self.picture[0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        self.restlessness = np.stack([cv2.addWeighted(luma, 1, edges, _TREMBLE, 0), chroma])
 
     def exposure(self, picture: np.ndarray) -> tuple[float, float, float]:
         """The gain on Y and the shifts of U and V that the camera has applied since."""

@@ -82,7 +82,7 @@ class BackgroundExtractor:
     ) -> Silhouette | None:
         box = self._around(near, 0.2)
         changed = changes(picture, background.picture, background.restlessness, exposure, box, 1)
-        mask = peel_shadows(changed, picture[0], background.picture[0], *box[:2])
+        mask = peel_shadows(changed, picture[0], background.picture[0], background.restlessness[0], *box[:2])
         # A vote among neighbours drops specks and seals the places where clothes match the scene.
         side = 2 * min(round((near[3] - near[1]) / 100), 3) + 1
         votes = cv2.boxFilter(mask, -1, (side, side), normalize=False)
