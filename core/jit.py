@@ -1,7 +1,7 @@
 """The one way in which kernels are compiled.
 
-Kernels are serial and release the GIL, so that the capture thread runs beside them. They may reorder
-arithmetic, which lets sums vectorise, but they still honour NaN and infinity.
+Kernels are serial and release the GIL, so that the capture thread runs beside them. Their arithmetic is
+strict: where a compiler may reorder it, freshly compiled code and cached code give different digits.
 """
 
 from collections.abc import Callable
@@ -14,20 +14,25 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
-}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
-    return cast(Function, njit(cache=True, **_OPTIONS)(function))
+    return cast(Function, njit(cache=True, fastmath=False, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """A small helper of kernels, merged into each caller."""
-    return cast(Function, njit(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, njit(forceinline=True, fastmath=False, **_OPTIONS)(function))
+
+
+def reordered(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they vectorise.
+
+    Only Python may call it. A kernel that did would carry a second, differently optimised copy, and which
+    one the process then runs would depend on the order of loading.
+    """
+    return cast(Function, njit(cache=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
 
 
 def on_compiling(say: Callable[[str], None]) -> AbstractContextManager[object]:

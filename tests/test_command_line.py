@@ -75,9 +75,12 @@ def test_the_overlay_draws_each_frame_s_own_skeleton(tracked):
         )
 
 
-def test_the_same_input_gives_the_same_bytes(tracked, clip, tmp_path):
-    assert shadowpose("track", clip, "--fov", LENS.fov, "-o", tmp_path / "again.csv").returncode == 0
-    assert (tmp_path / "again.csv").read_bytes() == (tracked / "out.csv").read_bytes()
+def test_the_same_input_gives_the_same_bytes_compiled_or_cached(tracked, clip, tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for compiling in (True, False):
+        done = shadowpose("track", clip, "--fov", LENS.fov, "-o", tmp_path / "again.csv", env=environment)
+        assert (done.returncode, "Compiling" in done.stderr) == (0, compiling)
+        assert (tmp_path / "again.csv").read_bytes() == (tracked / "out.csv").read_bytes()
 
 
 def test_cutting_off_the_end_leaves_earlier_causal_rows_unchanged(clip, tmp_path):

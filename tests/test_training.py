@@ -75,7 +75,7 @@ def test_a_spoiled_model_never_reaches_a_kernel(tmp_path, name, spoil, message):
 
 def test_a_recipe_picks_stretches_and_rates(tmp_path):
     (tmp_path / "a.bvh").write_text(bvh_text(made_up_walk(4)))
-    text = '\ufeffversion = 1\r\ntakes = [{ activity = "go", files = ["a.bvh"], rate = 60, seconds = [0.5, 1.5] }]'
+    text = '\ufeffversion = 1\r\ntakes = [{activity="go", files=["a.bvh"], rate=60, seconds=[0.5, 1.5]}]'
     (tmp_path / "r.toml").write_bytes(text.encode())
     (excerpt,) = recipe_for([tmp_path / "r.toml"]).excerpts
     assert excerpt == Excerpt(tmp_path / "a.bvh", "go", (0.5, 1.5), 60)

@@ -22,7 +22,7 @@ _FRAMES_AHEAD = 6
 
 @contextmanager
 def serial_libraries() -> Iterator[None]:
-    """The matrices and crops are small, so the libraries' own threads would only spin on the decoder's core."""
+    """Matrices and crops are small, so the libraries' own threads would only spin on the decoder's core."""
     before = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.body.motion import RATE, TURN_RATE
-from core.jit import add_scaled, inline, kernel
+from core.jit import add_scaled, inline, kernel, reordered
 from core.tracking.evidence import Evidence
 from core.tracking.likelihood import Likelihood
 from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS, VIEW_STEP, MotionModel
 
 _RESTART = 1e-5  # Chance in each step of a jump to anywhere, by which a lost track recovers.
-_ROTA = 48  # Those jumps are tried for one state in this many at each step, in turn.
-_BEAM = 120  # States that stay live, besides any with more mass than...
+_ROTA = 64  # Those jumps are tried for one state in this many at each step, in turn.
+_BEAM = 100  # States that stay live, besides any with more mass than...
 _LIVE_MASS = 4e-4
-_FIRST_BEAMS, _FIRST_STEPS = 5, 15  # The beam is wider until there has been some travel to go by.
+_FIRST_BEAMS, _FIRST_STEPS = 5, 12  # The beam is wider until there has been some travel to go by.
 _TWIN = 1e-7  # Chance in each step that front and back were mistaken.
 _TURN_DOUBT = 0.04  # Radians a step of unexplained turning in any state...
 _TURN_SHARE = 0.5  # ...and this share of the state's own turning.
@@ -95,7 +95,7 @@ class Belief:
         return Step(number, states, belief, likelihood, ticks, swing, strangeness)
 
 
-@kernel
+@reordered
 def _weigh(belief: np.ndarray, weights: np.ndarray) -> None:
     """Multiply in place, and normalise."""
     flat, factors, total = belief.reshape(-1), weights.reshape(-1), np.float32(0)
@@ -105,7 +105,7 @@ def _weigh(belief: np.ndarray, weights: np.ndarray) -> None:
         flat[i] = flat[i] * factors[i] / total + np.float32(1e-18)  # Denormal numbers are very slow.
 
 
-@kernel
+@reordered
 def _overlap(states: np.ndarray, values: np.ndarray, prior: np.ndarray) -> float:
     total = np.float32(0)
     for w in range(len(states)):
@@ -175,7 +175,7 @@ def _retreat(
     return out
 
 
-@kernel
+@reordered
 def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int, beam: int) -> tuple:
     """Keep the heaviest states, and give those whose turn it is their chance of a restart.
 

@@ -7,7 +7,7 @@ scored by a tempered Student-t, (1 + distance^2 / width)^-power. Whole powers ne
 import numpy as np
 
 from core.body.kinematics import turn_about_y
-from core.jit import kernel
+from core.jit import reordered
 from core.tracking.evidence import Evidence
 from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS, VIEW_STEP, MotionModel, expected_features
 
@@ -50,7 +50,7 @@ class Likelihood:
         )
 
 
-@kernel
+@reordered
 def _likelihoods(
     shape: np.ndarray,
     novelty: float,

@@ -10,7 +10,7 @@ from core.body.skeleton import both
 from core.jit import inline, kernel
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 
-N_PARTICLES = 10
+N_PARTICLES = 8
 _MOST_CELLS = 400
 _LANDMARKS = [*both("shoulder"), *both("wrist"), *both("knee"), *both("ankle")]
 _WIDTH = 0.17  # Metres, root mean square over the landmarks, within which poses are one hypothesis.

@@ -60,25 +60,14 @@ def _rbf(latent: np.ndarray, centres: np.ndarray, lengthscale: float, out: np.nd
         coordinate = latent[q]
         for m in range(len(out)):
             out[m] += (centres[q, m] - coordinate) ** 2
+    rate = -1 / (2 * lengthscale**2)
     for m in range(len(out)):
         # exp(x) as the 256th power of a short series for exp(x / 256): unlike exp, it vectorises.
-        x = max(-out[m] / (2 * lengthscale**2), -40.0) / 256
-        value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720)))))
+        x = max(rate * out[m], -40.0) / 256
+        value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
         for _ in range(8):
             value *= value
         out[m] = value
-
-
-@kernel
-def _product(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """At these sizes, a call to BLAS costs more than the sums."""
-    out = np.empty(len(matrix))
-    for i in range(len(matrix)):
-        total = 0.0
-        for j in range(len(vector)):
-            total += matrix[i, j] * vector[j]
-        out[i] = total
-    return out
 
 
 @kernel
@@ -97,22 +86,27 @@ def _descend(
     n_axes, n_centres = centres.shape
     latent, cross, slopes = start.copy(), np.empty(n_centres), np.empty((n_axes, n_centres))
     _rbf(latent, centres, lengthscale, cross)
+    steepness = 1 / lengthscale**2
     for q in range(n_axes):
         coordinate = latent[q]
         for m in range(n_centres):
-            slopes[q, m] = cross[m] * (centres[q, m] - coordinate) / lengthscale**2
+            slopes[q, m] = cross[m] * (centres[q, m] - coordinate) * steepness
     jacobian = slopes @ weights.T  # One serves both steps, as a cell is far smaller than the lengthscale.
-    residual = seen - _product(weights, cross)
+    residual = seen - weights @ cross
     misfit = (residual**2).sum()
     trust = _TRUST * min(1.0, 2 * len(seen) / (misfit + len(seen)))  # Student-t.
     precision = trust * (jacobian @ jacobian.T)
     for q in range(n_axes):
         precision[q, q] += 1 / spread
     covariance = np.linalg.inv(precision)
-    for _ in range(_STEPS):
-        latent += _product(covariance, trust * _product(jacobian, residual) - (latent - start) / spread)
-        _rbf(latent, centres, lengthscale, cross)
-        residual = seen - _product(weights, cross)
+    for remaining in range(_STEPS - 1, -1, -1):
+        step = covariance @ (trust * (jacobian @ residual) - (latent - start) / spread)
+        latent += step
+        if remaining:
+            _rbf(latent, centres, lengthscale, cross)
+            residual = seen - weights @ cross
+        else:
+            residual -= step @ jacobian  # The last step is tiny.
     return latent, (trust * (misfit - (residual**2).sum()) - ((latent - start) ** 2).sum() / spread) / 2
 
 
@@ -140,7 +134,7 @@ def _optimise(
         latent = cell_centres[state]
         if len(features):
             view = round(views[p] / VIEW_STEP) % N_VIEWS
-            seen = _product(whiten[view], features - feature_means[view])
+            seen = whiten[view] @ (features - feature_means[view])
             latent, gain = _descend(
                 latent, cell_spreads[state], seen, centres, feature_weights[view], lengthscales[0]
             )
@@ -151,5 +145,5 @@ def _optimise(
         add_scaled(blend, weights[p], cross)
         sin, cos = sin + weights[p] * np.sin(views[p]), cos + weights[p] * np.cos(views[p])
     total = weights.sum()
-    frame = motion_mean + _product(motion_weights, blend) / total  # Eq. 4.15, which is linear in the kernel.
+    frame = motion_mean + motion_weights @ blend / total  # Eq. 4.15, which is linear in the kernel.
     return latents, weights / total, frame, np.arctan2(sin, cos)

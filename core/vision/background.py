@@ -18,7 +18,7 @@ _TREMBLE = 0.12  # The share of an edge's height that a trembling tripod moves.
 
 
 class Background:
-    """`picture`, and `restlessness` (2, H, W): the levels by which luma and chroma change with nobody there."""
+    """`picture`, and `restlessness` (2, H, W): how far luma and chroma stray with nobody there."""
 
     def __init__(self, samples: Sequence[np.ndarray]) -> None:
         """The median of pictures that show each place empty more often than not."""
