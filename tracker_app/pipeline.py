@@ -17,7 +17,7 @@ from tracker_app.sources.frame import Frame
 from tracker_app.stages import Follower, Observation, Observer
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
-_FRAMES_AHEAD = 6
+_FRAMES_AHEAD = 3
 
 
 @contextmanager

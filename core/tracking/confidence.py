@@ -10,7 +10,7 @@ from core.tracking.sighting import Sighting
 
 _MEMORY = 0.2  # Seconds over which signs of trouble are averaged.
 _MOST_UNEXPLAINED = 0.33
-_MOST_STRANGE = 2.6
+_MOST_STRANGE = 2.0
 _MOST_AMBIGUOUS = 0.25
 _HUMAN_UNEXPLAINED, _HUMAN_STRANGE = 0.52, 6.0
 _FIRST_AMBIGUITY = 0.8  # Without look-ahead, nothing but travel tells front from back, and that takes time.
@@ -75,7 +75,7 @@ def assess(
     else:
         new = 1 - math.exp((last.time - sighting.time) / _MEMORY)
         unexplained = last.unexplained + new * (unexplained - last.unexplained)
-        strangeness = last.strangeness + new * (min(strangeness, 4 * _MOST_STRANGE) - last.strangeness)
+        strangeness = last.strangeness + new * (min(strangeness, 5 * _MOST_STRANGE) - last.strangeness)
         ambiguity = max(ambiguity, (1 - new) * last.ambiguity)  # Doubt comes at once and goes slowly.
     human = bool(last and last.human) or (unexplained < _HUMAN_UNEXPLAINED and strangeness < _HUMAN_STRANGE)
     return Confidence(sighting.time, sighting.whole, unexplained, strangeness, ambiguity, human)

@@ -29,7 +29,7 @@ class Encoder:
         self._stream.width, self._stream.height = size
         self._stream.codec_context.time_base = self._stream.time_base = _CLOCK
         self._stream.codec_context.colorspace = Colorspace.ITU601
-        self._stream.thread_type = "AUTO"
+        self._stream.thread_type = "SLICE"  # Frame threads each hold pictures of their own.
         self._tick = -1
 
     def add(self, time: float, pixels: np.ndarray) -> None:

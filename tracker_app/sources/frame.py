@@ -82,7 +82,9 @@ class Frame:
         return self._fit(self.image.to_ndarray(format="gray"), size)
 
     def bgr(self, size: Size) -> np.ndarray:
-        return np.array(self._fit(self.image.to_ndarray(format="bgr24"), size), order="C")
+        width, height = self._turned(size)
+        pixels = self.image.to_ndarray(width=width, height=height, format="bgr24")
+        return np.array(np.rot90(pixels, self.turns), order="C")
 
     def _turned(self, size: Size) -> Size:
         return size[::-1] if self.turns % 2 else size
