@@ -32,9 +32,6 @@ class Lens:
     def to_pixels(self, plane: np.ndarray) -> np.ndarray:
         return plane * (self.focal, -self.focal) + self.centre
 
-    def to_plane(self, pixels: np.ndarray) -> np.ndarray:
-        return (pixels - self.centre) / (self.focal, -self.focal)
-
 
 @kernel
 def camera_axes(pitch: float, roll: float) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import signal
 import tempfile
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,10 +21,20 @@ def run_track(given: str, outputs: Sequence[Path], options: Options) -> None:
     pipeline = Pipeline(given, options)
     source, statuses = pipeline.source, pipeline.statuses
     stage = "Recording; Ctrl-C ends it" if source.live else "Tracking"
-    with on_compiling(say), _stopped_by_signals(pipeline), progress_bars() as report:
-        written = export(
-            pipeline, outputs, lambda count: report(stage, source.length and count / source.length)
-        )
+    interrupted = threading.Event()
+
+    def on_pose(count: int) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        report(stage, source.length and count / source.length)
+
+    # A live source has no end of its own, so there an interruption ends the recording and keeps it.
+    with (
+        on_compiling(say),
+        _on_signal(pipeline.stop if source.live else interrupted.set),
+        progress_bars() as report,
+    ):
+        written = export(pipeline, outputs, on_pose)
     for notice in sorted(source.notices):
         say(notice)
     counts = ", ".join(f"{statuses[status]} {status}" for status in ("tracking", "unsure", "absent"))
@@ -76,12 +87,19 @@ def run_train(inputs: Sequence[Path], output: Path, mocap: Path | None) -> None:
 
 
 @contextmanager
-def _stopped_by_signals(pipeline: Pipeline) -> Iterator[None]:
-    """A live source has no end of its own, so there an interruption ends the recording and keeps it."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if pipeline.source.live else ()
-    before = {number: signal.signal(number, lambda *_: pipeline.stop()) for number in numbers}
+def _on_signal(action: Callable[[], None]) -> Iterator[None]:
+    """Take the first Ctrl-C or SIGTERM calmly: an exception raised inside Numba's loader would be lost."""
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def handle(*_: object) -> None:
+        restore()
+        action()
+
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        restore()

@@ -50,10 +50,6 @@ class Playback:
         self._thread = threading.Thread(target=self._run, name="playback", daemon=True)
         self._thread.start()
 
-    @property
-    def running(self) -> bool:
-        return self._thread.is_alive()
-
     def close(self) -> None:
         self._closing.set()
         if self._pipeline:

@@ -44,7 +44,7 @@ class Window(QMainWindow):
         tools.addAction("Open video…", "Ctrl+O", self._choose_video)
         tools.addAction("Camera", lambda: self.open(0))
         tools.addAction("Demo", lambda: self.play(None))
-        self._timer = self.startTimer(_REFRESH_MS, Qt.TimerType.PreciseTimer)
+        self.startTimer(_REFRESH_MS, Qt.TimerType.PreciseTimer)
 
     def open(self, given: Path | int) -> None:
         self._stop()  # A camera can be open only once.
