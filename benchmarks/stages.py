@@ -72,12 +72,10 @@ def main() -> None:
     )
     people, _ = timed("silhouette", len(pictures), silhouettes)
     sightings, features = timed("features", len(people), lambda: [sight(*seen, model) for seen in people])
-    steps = {
-        name: timed(f"tracker, {name}", len(people), partial(follow, PoseTracker(model, causal), sightings))[
-            1
-        ]
-        for name, causal in (("causal", True), ("smoothed", False))
-    }
+    steps = {}
+    for name, causal in (("causal", True), ("smoothed", False)):
+        work = partial(follow, PoseTracker(model, causal), sightings)
+        _, steps[name] = timed(f"tracker, {name}", len(people), work)
     if args.peer:
         call = [args.peer, "-c", PEER, args.video]
         peer = statistics.median(

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.body.kinematics import articulate, sole_height
+from core.body.kinematics import articulate, lowest_sole
 from core.body.shape import N_SPHERES, PARTS, RADII, SPHERE_OFFSETS, SPHERE_PARTS, SPHERES, sphere_centres
-from core.body.skeleton import JOINTS, MIRRORED, N_JOINTS, OFFSETS, mirror_pose, pose_of
+from core.body.skeleton import INDEX, MIRRORED, N_JOINTS, OFFSETS, mirror_pose, pose_of
 from core.jit import kernel
 
 # Radians by which people's habitual postures differ. Limbs are mirrored.
@@ -33,7 +33,7 @@ class Figure:
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Figure":
         lengths = rng.normal(1, 0.04, N_JOINTS)
-        lengths[JOINTS.index("left_hip")] += rng.normal(0, 0.08)
+        lengths[INDEX["left_hip"]] += rng.normal(0, 0.08)
         lengths = lengths[np.minimum(np.arange(N_JOINTS), MIRRORED)]
         girth = np.exp(rng.normal(0.02, 0.09)) * np.exp(rng.normal(0, 0.05, len(PARTS)))
         girth[PARTS.index("head")] = rng.uniform(0.92, 1.2)
@@ -63,5 +63,5 @@ def _centres(
 ) -> np.ndarray:
     joints, frames, _ = articulate(pose, heading, bones)
     centres = sphere_centres(joints, frames, spheres) + place
-    centres[:, 1] -= sole_height(joints)
+    centres[:, 1] -= lowest_sole(joints)[1]
     return centres

@@ -20,7 +20,7 @@ from core.body.motion import (
     TURN_RATE,
     Motion,
 )
-from core.body.skeleton import JOINTS, N_ROTATING
+from core.body.skeleton import JOINTS, N_ROTATING, both
 from core.errors import InputError
 from core.models.estimators import DPLSA
 from core.tracking.motion_model import CHANGE_FRAMES, N_VIEWS, VIEW_STEP, MotionModel, expected_features
@@ -110,7 +110,7 @@ def learn(motions: Sequence[Motion], labels: np.ndarray, credit: str, progress: 
 def _label(motion: Motion, activity: str) -> np.ndarray:
     if activity not in ("walk", "run"):
         return np.full(len(motion), activity)
-    ankles = motion.joints()[:, [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]]
+    ankles = motion.joints()[:, both("ankle")]
     speed = RATE * np.linalg.norm(np.gradient(ankles, axis=0), axis=-1).max(axis=1)
     nearby = np.max([speed[frames_away([len(speed)], shift)] for shift in range(-4, 5)], axis=0)
     return np.where(nearby < _STILL_SPEED, "stand", activity)

@@ -13,11 +13,20 @@ if TYPE_CHECKING:
 
 __all__ = ["ANGLES", "JOINTS", "InputError", "Track", "TrackedPose", "Tracker", "load_model", "track"]
 
-_MODULES = ("core.errors", "core.body.skeleton", "core.body.angles", "tracker_app.api")
+_HOMES = {
+    "ANGLES": "core.body.angles",
+    "JOINTS": "core.body.skeleton",
+    "InputError": "core.errors",
+    "Track": "tracker_app.results",
+    "TrackedPose": "tracker_app.results",
+    "Tracker": "tracker_app.api",
+    "load_model": "tracker_app.options",
+    "track": "tracker_app.api",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `shadowpose --help` waits for neither NumPy nor Numba."""
-    if name in __all__:
-        return next(getattr(module, name) for module in map(import_module, _MODULES) if hasattr(module, name))
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

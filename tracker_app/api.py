@@ -7,19 +7,17 @@ from typing import Any
 import numpy as np
 
 from core.errors import InputError
-from tracker_app.options import Options, PathLike, load_model
+from tracker_app.options import Options, PathLike
 from tracker_app.pipeline import Pipeline
 from tracker_app.results import Track, TrackedPose
 from tracker_app.sources.frame import Frame
 from tracker_app.stages import Follower, Observer
 
-__all__ = ["Track", "TrackedPose", "Tracker", "load_model", "track"]
-
 
 def track(source: PathLike | int, **options: Any) -> Track:
     """Track a video, a folder of images, a camera or a stream, with the options of `shadowpose track`."""
     pipeline = Pipeline(source, Options(**options))
-    poses = list(pipeline.poses())
+    poses = [pose for pose, _ in pipeline.results(with_frames=False)]
     pipeline.require_somebody()
     for notice in sorted(pipeline.source.notices):
         warnings.warn(notice, stacklevel=2)

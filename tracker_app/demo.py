@@ -50,12 +50,12 @@ def demo_motion(model: MotionModel) -> Motion:
     return Motion(motion.poses * head_up, motion.headings + turn, path)
 
 
-def film(motion: Motion, lens: Lens = LENS, rate: float = RATE) -> Iterator[tuple[float, np.ndarray]]:
+def film(motion: Motion, lens: Lens = LENS) -> Iterator[tuple[float, np.ndarray]]:
     """Times and BGR pictures, with a shadow on the floor and the noise of a sensor."""
     rng = np.random.default_rng(1)
     figure, room = Figure.random(rng), empty_room(lens)
     grain = rng.integers(0, 5, (lens.height + 16, lens.width, 3), dtype=np.uint8)
-    times = np.arange(0, (len(motion) - 1) / RATE, 1 / rate)
+    times = np.arange(0, (len(motion) - 1) / RATE, 1 / RATE)
     sampled = motion.at(times)
     for time, pose, heading, place in zip(times, sampled.poses, sampled.headings, sampled.path, strict=True):
         image = room.copy()

@@ -42,21 +42,17 @@ class Pipeline:
         self.statuses: Counter[str] = Counter()
         self._stopping = threading.Event()
 
-    def poses(self) -> Generator[TrackedPose, None, None]:
-        with closing(self._run(keep_frames=False)) as results:
-            yield from (pose for pose, _ in results)
-
-    def poses_with_frames(self) -> Generator[tuple[TrackedPose, Frame], None, None]:
-        if self.causal:
-            with closing(self._run(keep_frames=True)) as results:
-                yield from ((pose, frame) for pose, frame in results if frame)
-        else:
-            # Smoothed poses come seconds late. Decoding twice costs less than holding that many frames.
-            with (
-                Ahead(self.poses(), _OBSERVATIONS_AHEAD, "tracking") as poses,
-                closing(self.source.frames()) as frames,
-            ):
-                yield from zip(poses, frames, strict=False)
+    def results(self, with_frames: bool) -> Generator[tuple[TrackedPose, Frame | None], None, None]:
+        """Each frame's pose, and if asked for, the frame itself."""
+        if self.causal or not with_frames:
+            yield from self._run(with_frames)
+            return
+        # Smoothed poses come seconds late. Decoding twice costs less than holding that many frames.
+        with (
+            Ahead(self._run(keep_frames=False), _OBSERVATIONS_AHEAD, "tracking") as tracked,
+            closing(self.source.frames()) as frames,
+        ):
+            yield from ((pose, frame) for (pose, _), frame in zip(tracked, frames, strict=False))
 
     def stop(self) -> None:
         """End the input here, as if it had run out. Any thread may call this."""

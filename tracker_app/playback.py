@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -73,11 +74,12 @@ class Playback:
 
     def _play_demo(self) -> None:
         self.message = "Generating a synthetic clip"
+        model = load_model()
         with tempfile.TemporaryDirectory() as folder:
-            clip, pictures = Path(folder, "demo.mp4"), demo.film(demo.demo_motion(load_model()))
+            clip, pictures = Path(folder, "demo.mp4"), demo.film(demo.demo_motion(model))
             demo.write_clip(takewhile(lambda _: not self._closing.is_set(), pictures), clip)
             while not self._closing.is_set():
-                self._pipeline = Pipeline(clip, demo.OPTIONS)
+                self._pipeline = Pipeline(clip, replace(demo.OPTIONS, model=model))
                 self._play(
                     self._pipeline, "This clip is synthetic. It goes through the same pipeline as real video."
                 )
@@ -85,8 +87,9 @@ class Playback:
     def _play(self, pipeline: Pipeline, message: str) -> None:
         trail: deque[TrackedPose] = deque()
         origin = -np.inf
-        with closing(pipeline.poses_with_frames()) as results:
+        with closing(pipeline.results(with_frames=True)) as results:
             for pose, frame in results:
+                assert frame is not None
                 trail.append(pose)
                 while pose.time - trail[0].time > _TRAIL_SECONDS:
                     trail.popleft()

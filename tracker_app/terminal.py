@@ -24,13 +24,15 @@ def progress_bars() -> Iterator[Callable[[str, float | None], None]]:
     stages: dict[str, TaskID] = {}
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bars:
 
+        def fill_bars() -> None:
+            for task in stages.values():
+                bars.update(task, total=1, completed=1)
+
         def report(stage: str, done: float | None) -> None:
             if stage not in stages:
-                for finished in stages.values():
-                    bars.update(finished, total=1, completed=1)
+                fill_bars()
                 stages[stage] = bars.add_task(stage, total=None if done is None else 1)
             bars.update(stages[stage], completed=done)
 
         yield report
-        for finished in stages.values():
-            bars.update(finished, total=1, completed=1)
+        fill_bars()

@@ -14,7 +14,8 @@ from core.body.skeleton import (
 )
 from core.jit import inline, kernel
 
-_ANKLES, _TOES = np.array(both("ankle")), np.array(both("toe"))
+_SOLE_JOINTS = np.array([*both("ankle"), *both("toe")])
+_SOLE_DEPTHS = np.array([ANKLE_HEIGHT, ANKLE_HEIGHT, TOE_HEIGHT, TOE_HEIGHT])
 
 
 @inline
@@ -65,12 +66,11 @@ def articulate(pose: np.ndarray, heading: float, offsets: np.ndarray) -> tuple:
 
 
 @kernel
-def sole_height(joints: np.ndarray) -> float:
-    """The height of the lowest point of the feet, for joints (J, 3)."""
-    lowest = np.inf
-    for side in range(2):
-        lowest = min(lowest, joints[_ANKLES[side], 1] - ANKLE_HEIGHT, joints[_TOES[side], 1] - TOE_HEIGHT)
-    return lowest
+def lowest_sole(joints: np.ndarray) -> tuple:
+    """For joints (J, 3): the joint over the lowest point of the feet, and that point's height."""
+    heights = joints[:, 1][_SOLE_JOINTS] - _SOLE_DEPTHS
+    lowest = heights.argmin()
+    return _SOLE_JOINTS[lowest], heights[lowest]
 
 
 @kernel
@@ -78,7 +78,7 @@ def _stand(poses: np.ndarray, headings: np.ndarray) -> tuple:
     joints, frames = np.empty((len(poses), N_JOINTS, 3)), np.empty((len(poses), N_JOINTS, 3, 3))
     for t in range(len(poses)):
         about_pelvis, turned, _ = articulate(poses[t], headings[t], OFFSETS)
-        sole = sole_height(about_pelvis)
+        _, sole = lowest_sole(about_pelvis)
         for j in range(N_JOINTS):
             for i in range(3):
                 joints[t, j, i] = about_pelvis[j, i] - (sole if i == 1 else 0.0)

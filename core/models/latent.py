@@ -91,9 +91,8 @@ class LatentObjective:
         scale = np.sqrt(np.mean(vector[: self._splits[0]] ** 2))
         by_free = (by_latents - at.latents * np.mean(by_latents * at.latents)) / scale
         by_steps = _SHARED_STEP * np.concatenate([*by_logs, [by_precision]])
-        return value / self._shape[0], np.concatenate([by_free.ravel(), by_inducing, by_steps]) / self._shape[
-            0
-        ]
+        gradient = np.concatenate([by_free.ravel(), by_inducing, by_steps])
+        return value / len(by_free), gradient / len(by_free)
 
 
 def learn_embedding(

@@ -1,6 +1,6 @@
 """The belief over (state, view): a forward filter that keeps every live hypothesis, and its smoother.
 
-Particles alone soon lose the right view or the right leg, so they are drawn afresh from this in each frame.
+Particles alone soon lose the right view or the right leg, so they are drawn afresh from this at each step.
 """
 
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ class Belief:
         self._likelihood = Likelihood(model)
         facing = np.exp(_FACING_BIAS * np.cos(VIEW_STEP * np.arange(N_VIEWS)))
         self._prior = np.outer(states.prior, facing / facing.sum()).astype(np.float32)
-        turns = model.motion.predict(states.latents)[:, TURN_RATE] / RATE / VIEW_STEP
+        turns = model.state_frames[:, TURN_RATE] / RATE / VIEW_STEP
         variances = (_TURN_DOUBT / VIEW_STEP) ** 2 + (_TURN_SHARE * turns) ** 2
         self._everywhere = np.arange(len(turns))
         self._chain = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.body.kinematics import articulate, row_dot, sole_height
+from core.body.kinematics import articulate, lowest_sole, row_dot
 from core.body.shape import (
     N_SPHERES,
     PARTS,
@@ -12,16 +12,7 @@ from core.body.shape import (
     SPHERE_PARTS,
     sphere_centres,
 )
-from core.body.skeleton import (
-    ANKLE_HEIGHT,
-    N_JOINTS,
-    N_ROTATING,
-    OFFSETS,
-    PARENTS,
-    POSE_SIZE,
-    TOE_HEIGHT,
-    both,
-)
+from core.body.skeleton import N_JOINTS, N_ROTATING, OFFSETS, PARENTS, POSE_SIZE
 from core.camera import camera_axes, project
 from core.jit import inline, kernel
 
@@ -30,15 +21,12 @@ from core.jit import inline, kernel
 X, CLEARANCE, Z, HEADING, CAMERA_HEIGHT, PITCH, ROLL, HALO, GIRTHS = range(POSE_SIZE, POSE_SIZE + 9)
 SCENE_SIZE = GIRTHS + len(PARTS)
 
-_SOLE_JOINTS = np.array([*both("ankle"), *both("toe")])
-_SOLE_DEPTHS = np.array([ANKLE_HEIGHT, ANKLE_HEIGHT, TOE_HEIGHT, TOE_HEIGHT])
-
 
 @kernel
 def place(scene: np.ndarray) -> tuple:
     """As `articulate`, but with the joints in the world."""
     joints, frames, axes = articulate(scene, scene[HEADING], OFFSETS)
-    shift = (scene[X], scene[CLEARANCE] - sole_height(joints), scene[Z])
+    shift = (scene[X], scene[CLEARANCE] - lowest_sole(joints)[1], scene[Z])
     for j in range(N_JOINTS):
         for i in range(3):
             joints[j, i] += shift[i]
@@ -60,7 +48,7 @@ def body_discs(scene: np.ndarray) -> tuple:
     camera = camera_axes(scene[PITCH], scene[ROLL])
 
     # The lower foot stays on the floor, so whatever raises it lowers all the rest.
-    sink, sole = np.zeros(POSE_SIZE), _SOLE_JOINTS[np.argmin(joints[:, 1][_SOLE_JOINTS] - _SOLE_DEPTHS)]
+    sink, sole = np.zeros(POSE_SIZE), lowest_sole(joints)[0]
     j = PARENTS[sole]
     while j >= 0:
         for k in range(3):

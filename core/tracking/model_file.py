@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from dataclasses import astuple, fields
+from operator import attrgetter
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, BinaryIO
@@ -51,9 +52,7 @@ _MOST = {"S": 20_000, "M": 2_000, "F": 64, "Q": 64}
 def write_model(model: MotionModel, file: BinaryIO) -> None:
     arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     for name in _LAYOUT:
-        value: object = model
-        for part in name.split("."):
-            value = getattr(value, part)
+        value = attrgetter(name)(model)
         arrays[name] = astuple(value) if isinstance(value, RBF) else value
     np.savez(file, **arrays)
 

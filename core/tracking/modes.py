@@ -35,7 +35,7 @@ class Mode:
 class ModeFinder:
     def __init__(self, model: MotionModel) -> None:
         self._activities = model.states.activities
-        joints = stand(model.motion.predict(model.states.latents)[:, POSE])[0]
+        joints = stand(model.state_frames[:, POSE])[0]
         landmarks = (joints - joints[:, :1])[:, None, _LANDMARKS]
         turned = turn_about_y(landmarks, VIEW_STEP * np.arange(N_VIEWS)[:, None])
         scale = _WIDTH * np.sqrt(len(_LANDMARKS))
@@ -47,7 +47,7 @@ class ModeFinder:
         previous = self._landmarks[0, 0] if last is None else last.landmarks
         loyalty = 0.0 if last is None else _LOYALTY
         chosen, weights, views, share, landmarks = _find_mode(
-            states, belief, self._landmarks, previous, loyalty, N_PARTICLES
+            states, belief, self._landmarks, previous, loyalty
         )
         activity = int(np.bincount(self._activities[chosen], weights).argmax())
         return Mode(chosen, weights, views, share, landmarks, activity)
@@ -97,12 +97,7 @@ def _heavy_cells(belief: np.ndarray) -> np.ndarray:
 
 @kernel
 def _find_mode(
-    states: np.ndarray,
-    belief: np.ndarray,
-    table: np.ndarray,
-    previous: np.ndarray,
-    loyalty: float,
-    n_particles: int,
+    states: np.ndarray, belief: np.ndarray, table: np.ndarray, previous: np.ndarray, loyalty: float
 ) -> tuple:
     cells = _heavy_cells(belief)
     masses, landmarks = np.empty(len(cells)), np.empty((len(cells), len(previous)), dtype=np.float32)
@@ -129,12 +124,12 @@ def _find_mode(
         sums[1, cell // N_VIEWS] += weights[c] * np.sin(angle)
         sums[2, cell // N_VIEWS] += weights[c] * np.cos(angle)
     chosen, shares, views = (
-        np.empty(n_particles, dtype=np.int64),
-        np.empty(n_particles),
-        np.empty(n_particles),
+        np.empty(N_PARTICLES, dtype=np.int64),
+        np.empty(N_PARTICLES),
+        np.empty(N_PARTICLES),
     )
     count = 0
-    while count < n_particles:
+    while count < N_PARTICLES:
         best = sums[0].argmax()
         if sums[0, best] <= 0:
             break

@@ -1,6 +1,7 @@
 """All that the tracker knows about how people move and look."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -58,6 +59,11 @@ class MotionModel:
     embedding: np.ndarray
     lengths: np.ndarray
     transition: np.ndarray
+
+    @cached_property
+    def state_frames(self) -> np.ndarray:
+        """(S, FRAME_SIZE): the motion at the centre of each state."""
+        return self.motion.predict(self.states.latents)
 
 
 def expected_features(appearance: Posterior, states: States) -> np.ndarray:

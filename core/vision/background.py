@@ -48,7 +48,7 @@ class Background:
 
 
 def _sort_pixels(samples: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """An odd-even sorting network: for a few samples of many pixels, ten times as fast as np.sort."""
+    """An odd-even sorting network: it works on whole pictures, where np.sort goes pixel by pixel."""
     ranked = [sample.copy() for sample in samples]
     spare = np.empty_like(ranked[0])
     for round_ in range(len(ranked)):

@@ -47,9 +47,9 @@ class BackgroundExtractor:
             self._learn(time, picture)
             return None
         exposure = self._background.exposure(picture)
-        person = self._near_last(self._background, picture, exposure)
-        if (upkeep := time - self._kept_up >= _UPKEEP_SECONDS) or person is None:
-            person = self._anywhere(self._background, picture, exposure) or person
+        upkeep = time - self._kept_up >= _UPKEEP_SECONDS
+        first, second = (self._anywhere, self._near_last) if upkeep else (self._near_last, self._anywhere)
+        person = first(self._background, picture, exposure) or second(self._background, picture, exposure)
         if person and (upkeep or self._last is None) and _is_ghost(person, picture, self._background):
             self._background.replace(picture, self._around(person.box, 0.05))
             person = None

@@ -1,6 +1,6 @@
 """Writing a run to files."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -11,8 +11,6 @@ from tracker_app.exports.csv_table import CsvWriter
 from tracker_app.exports.video import OverlayWriter
 from tracker_app.exports.writer import Writer
 from tracker_app.pipeline import Pipeline
-from tracker_app.results import TrackedPose
-from tracker_app.sources.frame import Frame
 
 WRITERS: dict[str, type[Writer]] = {".csv": CsvWriter, ".npz": NpzWriter, ".mp4": OverlayWriter}
 
@@ -35,23 +33,13 @@ def export(
         with ExitStack() as stack:
             writers = {file.path: stack.enter_context(_writer(file)) for file in files}
             needs_frames = any(writer.needs_frames for writer in writers.values())
-            for pose, frame in stack.enter_context(closing(_results(pipeline, needs_frames))):
+            for pose, frame in stack.enter_context(closing(pipeline.results(needs_frames))):
                 for path, writer in writers.items():
                     with writing(path):
                         writer.add(pose, frame)
                 on_pose(pose.frame + 1)
             pipeline.require_somebody()
         return [file.commit(keep_existing=pipeline.stopped) for file in files]
-
-
-def _results(
-    pipeline: Pipeline, needs_frames: bool
-) -> Generator[tuple[TrackedPose, Frame | None], None, None]:
-    if needs_frames:
-        yield from pipeline.poses_with_frames()
-    else:
-        with closing(pipeline.poses()) as poses:
-            yield from ((pose, None) for pose in poses)
 
 
 @contextmanager

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-import PySide6.QtWidgets  # noqa: F401  # First, so that pyqtgraph picks this binding.
 
 from core.tracking.motion_model import MotionModel
 from tracker_app.results import TrackedPose

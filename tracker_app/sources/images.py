@@ -9,10 +9,9 @@ import numpy as np
 
 from core.errors import InputError
 from tracker_app.sources.frame import Frame
-from tracker_app.sources.source import Source
+from tracker_app.sources.source import USUAL_RATE, Source
 
 _SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-_USUAL_RATE = 30
 
 
 def read_image(path: Path, mask: bool = False) -> np.ndarray:
@@ -40,10 +39,10 @@ class ImageFolder(Source):
         if not numbered:
             raise InputError(f"{folder} holds no numbered images. Name the frames like 0001.png, 0002.png.")
         self.paths, self.length = sorted(numbered, key=_natural_order), len(numbered)
-        self._rate, self._masks = rate or _USUAL_RATE, masks
+        self._rate, self._masks = rate or USUAL_RATE, masks
         if rate is None:
             self.notices.add(
-                f"Images carry no times, so {_USUAL_RATE} frames a second were assumed; see --fps."
+                f"Images carry no times, so {USUAL_RATE} frames a second were assumed; see --fps."
             )
 
     def frames(self) -> Generator[Frame, None, None]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from tracker_app.sources.frame import Frame
 
+USUAL_RATE = 30  # Frames a second, for input that does not say.
+
 
 class Source(ABC):
     """Where frames come from. Unless it is live, it can be read again, by several threads at once.

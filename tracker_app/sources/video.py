@@ -12,10 +12,9 @@ from av.container import InputContainer
 
 from core.errors import InputError
 from tracker_app.sources.frame import Frame, check_size
-from tracker_app.sources.source import Source
+from tracker_app.sources.source import USUAL_RATE, Source
 
 _SAMPLE_GAP = 0.5  # Seconds at most between samples that follow one key frame.
-_USUAL_RATE = 30
 _SHORTFALL = 1.5  # Seconds.
 _BLIND_FRAMES = 630  # Where a file does not say how long it is, the samples come from this many.
 
@@ -41,7 +40,7 @@ class VideoFile(Source):
             # On two cores, frame threads cost more than they gain until decoding is most of the work.
             busy = stream.width * stream.height > 1280 * 720 or (os.cpu_count() or 1) > 2
             self._threading = "AUTO" if busy else "SLICE"
-            self._gap = 1 / float(stream.average_rate or stream.guessed_rate or _USUAL_RATE)
+            self._gap = 1 / float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
             self._start = (container.start_time or 0) / av.time_base
             self._seconds = (container.duration or 0) / av.time_base
             # The container's length may be the sound's.
