@@ -77,6 +77,7 @@ def build_states(
         earlier=centres - cell_means(labels, change),
         spread=spread.mean(axis=1) + 1e-4,
         travel=blend(np.vstack([_recent_velocity(motion) for motion in motions])),
+        spaces=np.zeros(len(centres), dtype=int),
         activities=cell_means(labels, np.eye(activities.max() + 1)[activities]).argmax(axis=1),
         prior=prior / prior.sum(),
         successors=successors,

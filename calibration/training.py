@@ -23,7 +23,14 @@ from core.body.motion import (
 from core.body.skeleton import JOINTS, N_ROTATING, both
 from core.errors import InputError
 from core.models.estimators import DPLSA
-from core.tracking.motion_model import CHANGE_FRAMES, N_VIEWS, VIEW_STEP, MotionModel, expected_features
+from core.tracking.motion_model import (
+    CHANGE_FRAMES,
+    N_VIEWS,
+    VIEW_STEP,
+    MotionModel,
+    Space,
+    expected_features,
+)
 from core.vision.features import MIRROR_SIGNS
 
 LONGEST = 600  # Seconds of motion in one model.
@@ -97,13 +104,18 @@ def learn(motions: Sequence[Motion], labels: np.ndarray, credit: str, progress: 
         activities=tuple(names.tolist()),
         projection=projection,
         size=size,
-        appearance=dplsa.feature_mapping_,
-        motion=replace(scaled, weights=scaled.weights / scales, mean=scaled.mean / scales),
+        spaces=(
+            Space(
+                "all",
+                dplsa.feature_mapping_,
+                replace(scaled, weights=scaled.weights / scales, mean=scaled.mean / scales),
+                dplsa.embedding_,
+                np.array(lengths),
+                dplsa.transition_,
+            ),
+        ),
         noise=_noise(features, expected, cells, earlier, same_body),
         states=states,
-        embedding=dplsa.embedding_,
-        lengths=np.array(lengths),
-        transition=dplsa.transition_,
     )
 
 

@@ -48,8 +48,8 @@ def test_any_frame_rate(model, walk, rng, rate, causal):
 
 
 def test_a_run_is_a_run(model):
-    paths = np.split(model.embedding, np.cumsum(model.lengths)[:-1])
-    runs = (Motion.integrate(model.motion.predict(path)) for path in paths)
+    paths = model.spaces[0].paths()
+    runs = (Motion.integrate(model.spaces[0].motion.predict(path)) for path in paths)
     run = max(runs, key=lambda motion: motion.path[-1, 2] / len(motion))
     run = replace(run, headings=run.headings + np.pi / 2, path=run.path[:, ::-1] * (1, 1, -1) + (-2.5, 0, -7))
     track = follow(model, masks_of(run))

@@ -30,7 +30,7 @@ def sightings(model):
 
 @pytest.fixture(scope="module")
 def expected(model):
-    return expected_features(model.appearance, model.states)
+    return expected_features(model.spaces[0].appearance, model.states)
 
 
 def true_scene(index):
@@ -110,7 +110,7 @@ def test_a_particle_climbs_to_the_optimum_and_reads_its_pose_from_the_gp(model, 
     start, spread = model.states.latents[state], model.states.spread[state]
 
     def features(latent):
-        return model.appearance.predict(latent[None]).reshape(N_VIEWS, size)[view]
+        return model.spaces[0].appearance.predict(latent[None]).reshape(N_VIEWS, size)[view]
 
     seen = features(start + rng.normal(0, 0.1, len(start)))
     whiten = np.linalg.inv(np.linalg.cholesky(model.noise[view, :size, :size]))[: particles._AXES]
@@ -125,7 +125,7 @@ def test_a_particle_climbs_to_the_optimum_and_reads_its_pose_from_the_gp(model, 
     evidence = Evidence(np.tile(seen, 2).astype(np.float32), 1, 1.0, False, (0.0, 0.0, 0.0, 0.0))
     found, best = particles.ParticleOptimiser(model)(mode, evidence), minimize(cost, start, jac="3-point").x
     assert np.linalg.norm(found.latents[0] - best) < 0.1 * np.linalg.norm(start - best)
-    assert_allclose(found.frame, model.motion.predict(found.latents)[0], atol=1e-6)
+    assert_allclose(found.frame, model.spaces[0].motion.predict(found.latents)[0], atol=1e-6)
 
 
 def test_the_picture_jacobian_matches_central_differences(rng):

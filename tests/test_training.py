@@ -40,7 +40,7 @@ def test_the_shipped_model_is_small_credited_and_even_handed(model):
     assert "CMU" in model.credit
     assert model.credit == recipe_for([SHIPPED_RECIPE]).credit
     assert set(model.activities) == {"stand", "walk", "run"}
-    poses = model.motion.predict(model.states.latents)[:, POSE]
+    poses = model.spaces[0].motion.predict(model.states.latents)[:, POSE]
     assert_allclose(poses[::2], mirror_pose(poses[1::2]), atol=1e-4)
 
 

@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from core.errors import InputError
-from core.files import Replacement, refuse_overwriting, writing
+from core.files import writing
 from core.jit import on_compiling
-from core.tracking.model_file import write_model
 from tracker_app.exports import export
 from tracker_app.options import Options, load_model
 from tracker_app.pipeline import Pipeline
@@ -67,23 +65,6 @@ def run_demo(folder: Path | None) -> None:
         demo.write_clip(demo.film(demo.demo_motion(load_model())), clip)
     say(f"Generated a synthetic clip: {clip}")
     run_track(str(clip), [folder / "demo.csv", folder / "demo-overlay.mp4"], demo.OPTIONS)
-
-
-def run_train(inputs: Sequence[Path], output: Path, mocap: Path | None) -> None:
-    from calibration.recipe import recipe_for
-    from calibration.training import train
-
-    recipe = recipe_for(inputs, mocap)
-    refuse_overwriting([output], [*inputs, *(excerpt.path for excerpt in recipe.excerpts)])
-    if output.suffix.lower() != ".npz":
-        raise InputError(f"A model's name must end in .npz, and {output} does not.")
-    with Replacement(output) as replacement:
-        with on_compiling(say), progress_bars() as report:
-            model = train(recipe, report)
-        with writing(output):
-            write_model(model, replacement.file)
-        replacement.commit()
-    say(f"Wrote {output}, which knows: {', '.join(model.activities)}.")
 
 
 @contextmanager

@@ -38,9 +38,9 @@ _CLOTHES = {
 
 def demo_motion(model: MotionModel) -> Motion:
     """Of the model's longer latent paths, the one that covers most ground, laid obliquely across the room."""
-    paths = np.split(model.embedding, np.cumsum(model.lengths)[:-1])
-    longer = [path for path in paths if len(path) >= min(10 * RATE, model.lengths.max())]
-    motions = [Motion.integrate(model.motion.predict(path)) for path in longer]
+    space = model.spaces[0]
+    longer = [path for path in space.paths() if len(path) >= min(10 * RATE, space.lengths.max())]
+    motions = [Motion.integrate(space.motion.predict(path)) for path in longer]
     # The second half mirrors the first, and would tie with it.
     motion = max(motions[: len(motions) // 2], key=lambda m: np.ptp(m.path, axis=0).max() / len(m))
     ends = motion.path[np.linalg.norm(motion.path, axis=1).argmax()]

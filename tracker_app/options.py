@@ -1,6 +1,7 @@
 """What a user may say about a clip, whichever way it comes in."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from assets import SHIPPED_MODEL
 from core.body.skeleton import STATURE
 from core.camera import DEFAULT_FOV
 from core.errors import InputError
+from core.tracking.flips import Flip
 from core.tracking.model_file import read_model
 from core.tracking.motion_model import MotionModel
 
@@ -38,6 +40,8 @@ class Options:
     duration: float | None = None
     background: PathLike | None = None
     model: MotionModel | PathLike | None = None
+    flips: Sequence[Flip] = ()
+    insight: bool = False  # Whether poses carry their `insight`, which takes a little time.
 
     def __post_init__(self) -> None:
         for name, (low, high, unit) in _RANGES.items():

@@ -14,6 +14,33 @@ from core.tracking.tracker import Estimate
 
 
 @dataclass(frozen=True, eq=False)
+class Insight:
+    """What lies behind a pose.
+
+    particles (P, Q) and weights (P,), in the pose's latent space; the belief over views (N_VIEWS,) and over
+    the model's activities; and each rival hypothesis' share of it, and joints (J, 3).
+    """
+
+    particles: np.ndarray
+    weights: np.ndarray
+    views: np.ndarray
+    activities: np.ndarray
+    rivals: list[tuple[float, np.ndarray]]
+
+    @classmethod
+    def of(cls, estimate: Estimate, scale: float) -> "Insight | None":
+        if (thoughts := estimate.thoughts) is None:
+            return None
+        own, rivals = estimate.particles, []
+        for share, rival in thoughts.rivals:
+            scene = estimate.scene.copy()
+            scene[:POSE_SIZE] = rival.frame[:POSE_SIZE]
+            scene[HEADING] += rival.view - own.view
+            rivals.append((share, scale * place(scene)[0]))
+        return cls(own.latents, own.weights, thoughts.views, thoughts.activities, rivals)
+
+
+@dataclass(frozen=True, eq=False)
 class TrackedPose:
     """One frame. docs/formats.md defines the fields; where status is "absent", the numbers are NaN."""
 
@@ -28,10 +55,15 @@ class TrackedPose:
     angles: np.ndarray
     rotations: np.ndarray
     latent: np.ndarray
+    camera: np.ndarray  # Its height in metres, and its pitch (down) and roll in degrees.
+    space: int = -1  # The model's latent space that `latent` is in.
+    person: int = 0
+    hint: str = ""  # What the user could do for a better track.
+    insight: Insight | None = None
 
     @classmethod
     def absent(cls, frame: int, time: float, latent_axes: int) -> "TrackedPose":
-        shapes = ((N_JOINTS, 3), (N_JOINTS, 2), N_JOINTS, len(ANGLES), (N_ROTATING, 3), latent_axes)
+        shapes = ((N_JOINTS, 3), (N_JOINTS, 2), N_JOINTS, len(ANGLES), (N_ROTATING, 3), latent_axes, 3)
         return cls(frame, time, "absent", "", math.nan, *(np.full(shape, np.nan) for shape in shapes))
 
     @classmethod
@@ -52,12 +84,17 @@ class TrackedPose:
             angles=joint_angles(frames),
             rotations=scene[:POSE_SIZE].reshape(N_ROTATING, 3),
             latent=estimate.particles.weights @ estimate.particles.latents,
+            camera=np.array(
+                [scale * scene[CAMERA_HEIGHT], math.degrees(scene[PITCH]), math.degrees(scene[ROLL])]
+            ),
+            space=0,
+            insight=Insight.of(estimate, scale),
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """The fields of TrackedPose, each with a first axis over the frames."""
+    """The fields of TrackedPose but its hint and insight, each with a first axis over the frames."""
 
     frame: np.ndarray
     time: np.ndarray
@@ -70,6 +107,9 @@ class Track:
     angles: np.ndarray
     rotations: np.ndarray
     latent: np.ndarray
+    camera: np.ndarray
+    space: np.ndarray
+    person: np.ndarray
 
     @classmethod
     def of(cls, poses: Sequence[TrackedPose]) -> "Track":

@@ -68,8 +68,8 @@ class Follower:
     """Gives one pose for each observation, in order: at once if causal, and otherwise some seconds later."""
 
     def __init__(self, options: Options, model: MotionModel, causal: bool) -> None:
-        self._options, self._latent_axes = options, model.embedding.shape[1]
-        self._tracker = PoseTracker(model, causal)
+        self._options, self._latent_axes = options, model.latent_axes
+        self._tracker = PoseTracker(model, causal, options.flips, options.insight)
         self._owed: deque[tuple[float, Size]] = deque()
         self._count = 0
 

@@ -23,7 +23,7 @@ class Likelihood:
         # Triangular whitening makes the second half the change given the features, so it can be left off.
         whiten = np.linalg.inv(factors).astype(np.float32)
         self._whiten = whiten
-        expected = expected_features(model.appearance, model.states)
+        expected = expected_features(model.spaces[0].appearance, model.states)
         self._shapes = np.empty_like(expected)
         np.matmul(expected.transpose(1, 0, 2), whiten.mT, out=self._shapes.transpose(1, 0, 2))
 

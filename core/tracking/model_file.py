@@ -14,7 +14,7 @@ from core.body.motion import FRAME_SIZE
 from core.errors import InputError
 from core.models.kernels import RBF
 from core.models.posterior import Posterior
-from core.tracking.motion_model import N_VIEWS, MotionModel, States
+from core.tracking.motion_model import N_VIEWS, MotionModel, Space, States
 from core.vision.features import N_FEATURES
 
 FORMAT = "shadowpose-model"
@@ -52,7 +52,7 @@ _MOST = {"S": 20_000, "M": 2_000, "F": 64, "Q": 64}
 def write_model(model: MotionModel, file: BinaryIO) -> None:
     arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     for name in _LAYOUT:
-        value = attrgetter(name)(model)
+        value = attrgetter(name)(model if hasattr(model, name.partition(".")[0]) else model.spaces[0])
         arrays[name] = astuple(value) if isinstance(value, RBF) else value
     np.savez(file, **arrays)
 
@@ -89,6 +89,8 @@ def read_model(path: Path) -> MotionModel:
         advice = "Copy it again, or make it with `shadowpose train`."
         raise InputError(f"{path} is damaged or is not a Shadowpose model ({cause}). {advice}") from cause
 
+    arrays["states.spaces"] = np.zeros_like(arrays["states.activities"])
+
     def posterior(gp: str) -> Posterior:
         kernel, *rest = (arrays[f"{gp}.{field.name}"] for field in fields(Posterior))
         return Posterior(RBF(*kernel.tolist()), *rest)
@@ -96,13 +98,16 @@ def read_model(path: Path) -> MotionModel:
     return MotionModel(
         credit=str(arrays["credit"]),
         activities=tuple(arrays["activities"].tolist()),
-        appearance=posterior("appearance"),
-        motion=posterior("motion"),
+        spaces=(
+            Space(
+                "all",
+                posterior("appearance"),
+                posterior("motion"),
+                *(arrays[name] for name in ("embedding", "lengths", "transition")),
+            ),
+        ),
         states=States(*(arrays[f"states.{field.name}"] for field in fields(States))),
-        **{
-            name: arrays[name]
-            for name in ("projection", "size", "noise", "embedding", "lengths", "transition")
-        },
+        **{name: arrays[name] for name in ("projection", "size", "noise")},
     )
 
 

@@ -1,6 +1,6 @@
 """The winning mode of a belief. A mean over all of it would blend left with right and front with back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ N_PARTICLES = 8
 _MOST_CELLS = 400
 _LANDMARKS = [*both("shoulder"), *both("wrist"), *both("knee"), *both("ankle")]
 _WIDTH = 0.17  # Metres, root mean square over the landmarks, within which poses are one hypothesis.
+_MOST_RIVALS, _LEAST_RIVAL = 2, 0.05
 _LOYALTY = 1.3  # A rival must be this many times as likely to take over.
 
 
@@ -52,6 +53,17 @@ class ModeFinder:
         activity = int(np.bincount(self._activities[chosen], weights).argmax())
         return Mode(chosen, weights, views, share, landmarks, activity)
 
+    def rivals(self, states: np.ndarray, belief: np.ndarray, winner: Mode) -> list[Mode]:
+        """The next modes that hold a share of the belief worth showing."""
+        modes, rest = [winner], belief / belief.sum()
+        while len(modes) <= _MOST_RIVALS:
+            _remove_mode(states, rest, self._landmarks, modes[-1].landmarks)
+            if (remaining := float(rest.sum())) < _LEAST_RIVAL:
+                break
+            mode = self(states, rest, None)
+            modes.append(replace(mode, share=mode.share * remaining))
+        return [mode for mode in modes[1:] if mode.share >= _LEAST_RIVAL]
+
 
 @inline
 def _closeness(landmarks: np.ndarray, cell: int, centre: np.ndarray) -> float:
@@ -59,6 +71,14 @@ def _closeness(landmarks: np.ndarray, cell: int, centre: np.ndarray) -> float:
     for i in range(len(centre)):
         distance += (landmarks[cell, i] - centre[i]) ** 2
     return 1 / (1 + float(distance) ** 3)
+
+
+@kernel
+def _remove_mode(states: np.ndarray, belief: np.ndarray, table: np.ndarray, centre: np.ndarray) -> None:
+    for w, state in enumerate(states):
+        for view in range(N_VIEWS):
+            if belief[w, view] > 1e-7 and _closeness(table[state], view, centre) > 0.2:
+                belief[w, view] = 0
 
 
 @kernel

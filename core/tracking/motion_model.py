@@ -22,13 +22,14 @@ class States:
 
     latents (S, Q), the cells' centres; earlier (S, Q), where their frames were CHANGE_FRAMES before;
     spread (S,), the variance of each latent axis within a cell; travel (S, 2), the recent velocity to the
-    body's left and front; activities (S,), indices; prior (S,); successors and chances (S, K).
+    body's left and front; spaces and activities (S,), indices; prior (S,); successors and chances (S, K).
     """
 
     latents: np.ndarray
     earlier: np.ndarray
     spread: np.ndarray
     travel: np.ndarray
+    spaces: np.ndarray
     activities: np.ndarray
     prior: np.ndarray
     successors: np.ndarray
@@ -36,34 +37,52 @@ class States:
 
 
 @dataclass(frozen=True, eq=False)
+class Space:
+    """A DPLSA with a mixture over views, for one family of activities.
+
+    appearance, motion: from the latent space to the projected features of each view in turn, and to a
+        frame of core.body.motion.
+    embedding (N, Q), lengths, transition (2 Q, Q): the training sequences, then their mirror images, and
+        their MAR dynamics.
+    """
+
+    name: str
+    appearance: Posterior
+    motion: Posterior
+    embedding: np.ndarray
+    lengths: np.ndarray
+    transition: np.ndarray
+
+    def paths(self) -> list[np.ndarray]:
+        return np.split(self.embedding, np.cumsum(self.lengths)[:-1])
+
+
+@dataclass(frozen=True, eq=False)
 class MotionModel:
-    """A DPLSA with a mixture over views.
+    """Latent spaces of Q axes each, and one chain of states through them all.
 
     projection (N_FEATURES, F): the directions in which pose varies most against body and noise.
     size (N_FEATURES + 1,): from the features and a one to the log of the silhouette's vertical standard
         deviation, in metres.
-    appearance, motion: from the latent space to the projected features of each view in turn, and to a
-        frame of core.body.motion.
     noise (N_VIEWS, 2 F, 2 F): the covariance of those features, then of their change, about a state's.
-    embedding (N, Q), lengths, transition (2 Q, Q): the training sequences and their MAR dynamics.
     """
 
     credit: str
     activities: tuple[str, ...]
     projection: np.ndarray
     size: np.ndarray
-    appearance: Posterior
-    motion: Posterior
     noise: np.ndarray
+    spaces: tuple[Space, ...]
     states: States
-    embedding: np.ndarray
-    lengths: np.ndarray
-    transition: np.ndarray
+
+    @property
+    def latent_axes(self) -> int:
+        return self.states.latents.shape[1]
 
     @cached_property
     def state_frames(self) -> np.ndarray:
         """(S, FRAME_SIZE): the motion at the centre of each state."""
-        return self.motion.predict(self.states.latents)
+        return self.spaces[0].motion.predict(self.states.latents)
 
 
 def expected_features(appearance: Posterior, states: States) -> np.ndarray:

@@ -29,7 +29,7 @@ class ParticleOptimiser:
     def __init__(self, model: MotionModel) -> None:
         size = model.projection.shape[1]
         whiten = np.linalg.inv(np.linalg.cholesky(model.noise[:, :size, :size]))[:, :_AXES]
-        appearance, motion = model.appearance, model.motion
+        appearance, motion = model.spaces[0].appearance, model.spaces[0].motion
         weights = appearance.weights.reshape(len(appearance.weights), N_VIEWS, -1).transpose(1, 2, 0)
         self._tables = tuple(
             np.ascontiguousarray(table, dtype=np.float64)

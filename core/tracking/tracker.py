@@ -13,6 +13,7 @@ from core.tracking.belief import Belief, Step
 from core.tracking.confidence import Confidence, assess
 from core.tracking.evidence import Evidence, Witness
 from core.tracking.fixed_lag import FixedLag
+from core.tracking.flips import Flip, flipped
 from core.tracking.modes import Mode, ModeFinder
 from core.tracking.motion_model import MotionModel
 from core.tracking.particles import ParticleOptimiser, Particles
@@ -25,6 +26,15 @@ _EARLY = 0.25  # Of a model frame, by which a tick may come early: timestamps ar
 
 
 @dataclass(frozen=True, eq=False)
+class Thoughts:
+    """The belief over views (N_VIEWS,) and over activities, and each rival's share and particles."""
+
+    views: np.ndarray
+    activities: np.ndarray
+    rivals: list[tuple[float, Particles]]
+
+
+@dataclass(frozen=True, eq=False)
 class Estimate:
     """The person in one frame: a scene of core.tracking.body_image, and the particles behind it."""
 
@@ -32,6 +42,7 @@ class Estimate:
     particles: Particles
     activity: str
     confidence: Confidence
+    thoughts: Thoughts | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +60,7 @@ class _Fitted:
     particles: Particles
     activity: str
     confidence: Confidence
+    thoughts: Thoughts | None
 
 
 @dataclass(eq=False)
@@ -58,7 +70,7 @@ class _Stretch:
     clock: float
     witness: Witness = field(default_factory=Witness)
     tick: _Tick | None = None
-    chosen: tuple[_Tick, Mode, Particles] | None = None
+    chosen: tuple[_Tick, Mode, Particles, Thoughts | None] | None = None
     fitted: _Fitted | None = None
 
     def is_broken_by(self, time: float, sighting: Sighting | None) -> bool:
@@ -73,7 +85,10 @@ class _Stretch:
 class PoseTracker:
     """Gives one result for each frame, in order: at once if causal, and otherwise some seconds later."""
 
-    def __init__(self, model: MotionModel, causal: bool) -> None:
+    def __init__(
+        self, model: MotionModel, causal: bool, flips: Sequence[Flip] = (), thinking_aloud: bool = False
+    ) -> None:
+        self._flips, self._thinking_aloud = flips, thinking_aloud
         self._model, self._causal = model, causal
         self._belief = Belief(model)
         self._find_mode = ModeFinder(model)
@@ -124,9 +139,11 @@ class PoseTracker:
 
     def _fit(self, stretch: _Stretch, tick: _Tick, belief: np.ndarray, sighting: Sighting) -> None:
         if stretch.chosen is None or stretch.chosen[0] is not tick:
-            mode = self._find_mode(tick.step.states, belief, stretch.chosen and stretch.chosen[1])
-            stretch.chosen = tick, mode, self._optimise(mode, tick.evidence)
-        _, mode, particles = stretch.chosen
+            states, belief = flipped(self._flips, sighting.time, tick.step.states, belief)
+            mode = self._find_mode(states, belief, stretch.chosen and stretch.chosen[1])
+            thoughts = self._thoughts(states, belief, mode, tick.evidence) if self._thinking_aloud else None
+            stretch.chosen = tick, mode, self._optimise(mode, tick.evidence), thoughts
+        _, mode, particles, thoughts = stretch.chosen
         frame, heading = particles.frame, particles.view - tick.sightings[0].azimuth
         if since := sighting.time - tick.sightings[0].time:
             frame, heading = frame.copy(), heading + since * frame[TURN_RATE]
@@ -142,8 +159,17 @@ class PoseTracker:
             tick.step.strangeness,
             self._causal,
         )
-        stretch.fitted = _Fitted(fit, particles, self._model.activities[mode.activity], confidence)
+        stretch.fitted = _Fitted(fit, particles, self._model.activities[mode.activity], confidence, thoughts)
         self._keep(self._fits.push(sighting.time, stretch.fitted))
+
+    def _thoughts(self, states: np.ndarray, belief: np.ndarray, mode: Mode, evidence: Evidence) -> Thoughts:
+        activities = self._model.states.activities[states]
+        rivals = self._find_mode.rivals(states, belief, mode)
+        return Thoughts(
+            belief.sum(axis=0),
+            np.bincount(activities, belief.sum(axis=1), len(self._model.activities)),
+            [(rival.share, self._optimise(rival, evidence)) for rival in rivals],
+        )
 
     def _end_stretch(self) -> None:
         if self._stretch:
@@ -153,7 +179,9 @@ class PoseTracker:
 
     def _keep(self, released: list[tuple[_Fitted, np.ndarray]]) -> None:
         self._ready += [
-            Estimate(scene, item.particles, item.activity, item.confidence) if item.confidence.human else None
+            Estimate(scene, item.particles, item.activity, item.confidence, item.thoughts)
+            if item.confidence.human
+            else None
             for item, scene in released
         ]
 

@@ -36,10 +36,15 @@ class LatentView(pg.PlotWidget):
         """As an image of how often the paths pass each place: thousands of lines would be slow to repaint."""
         self._model = model
         # The two axes that move fastest are those in which a gait goes round.
-        self._axes = np.sort(np.argsort(-np.median(np.abs(np.diff(model.embedding, axis=0)), axis=0))[:2])
+        self._axes = np.sort(
+            np.argsort(-np.median(np.abs(np.diff(model.spaces[0].embedding, axis=0)), axis=0))[:2]
+        )
         self.setLabels(bottom=f"latent axis {self._axes[0] + 1}", left=f"latent axis {self._axes[1] + 1}")
-        points, shares = model.embedding[:, self._axes], np.linspace(0, 1, 24, endpoint=False)[:, None, None]
-        joined = np.delete(np.arange(len(points)), np.cumsum(model.lengths) - 1)
+        points, shares = (
+            model.spaces[0].embedding[:, self._axes],
+            np.linspace(0, 1, 24, endpoint=False)[:, None, None],
+        )
+        joined = np.delete(np.arange(len(points)), np.cumsum(model.spaces[0].lengths) - 1)
         dense = (points[joined] + shares * (points[joined + 1] - points[joined])).reshape(-1, 2)
         counts, xs, ys = np.histogram2d(dense[:, 0], dense[:, 1], bins=_BINS)
         opacity = 150 * np.log1p(counts) / np.log1p(np.percentile(counts[counts > 0], 98))

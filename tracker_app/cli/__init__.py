@@ -1,0 +1,33 @@
+"""The command line. Each command imports what it needs, so that `--help` is instant."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from core.errors import InputError
+from tracker_app.cli.demo import demo
+from tracker_app.cli.track import track
+from tracker_app.cli.train import train
+from tracker_app.cli.view import view
+
+app = typer.Typer(
+    help="Track a person's 3D skeleton from one camera.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (track, view, demo, train):
+    app.command()(command)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, removes partial files.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Idle BLAS threads otherwise spin for a while.
+    try:
+        app()
+    except InputError as error:
+        print(f"shadowpose: {error}", file=sys.stderr)
+        sys.exit(2)

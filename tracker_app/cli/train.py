@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def train(
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="MOCAP...", help="BVH or AMC takes, or one .toml recipe.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file, ending in .npz.")
+    ],
+    mocap: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where a recipe's takes are, if not beside it.")
+    ] = None,
+) -> None:
+    """Learn a motion model from motion capture."""
+    from core.jit import on_compiling
+    from tracker_app.terminal import progress_bars, say
+    from tracker_app.training import train_to_file
+
+    with on_compiling(say), progress_bars() as progress:
+        report = train_to_file(inputs, output, progress, mocap=mocap)
+    say(report)

@@ -1,0 +1,19 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tracker_app.cli.shared import INPUT_HELP, with_options
+
+if TYPE_CHECKING:
+    from tracker_app.options import Options
+
+
+@with_options()
+def view(
+    options: "Options",
+    source: Annotated[str | None, typer.Argument(metavar="[INPUT]", help=INPUT_HELP)] = None,
+) -> None:
+    """Show INPUT in a window, with its skeleton and latent trajectory."""
+    from tracker_app.gui import show
+
+    show(source, options)
