@@ -1,13 +1,14 @@
 """Recipes: which stretches of which takes a model learns."""
 
-import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from calibration.joint_names import Mapping, read_mapping
 from calibration.mocap import read_take
 from calibration.retarget import retarget
+from calibration.tables import check_keys, read_table
 from core.body.motion import Motion
 from core.errors import InputError
 
@@ -23,19 +24,22 @@ class Excerpt:
     activity: str
     seconds: tuple[float, float] | None = None
     rate: float | None = None
+    mapping: Mapping = field(default_factory=Mapping, hash=False)
 
     def load(self) -> Motion:
         take = read_take(self.path)
-        rate = self.rate or take.rate
+        rate = take.rate if self.rate is None else self.rate
         if not _RATES[0] <= rate <= _RATES[1]:
             raise InputError(
                 f"{self.path} claims {rate:.3g} frames a second. Give its true `rate` in a recipe."
             )
-        start, end = self.seconds or (0, len(take.positions) / rate)
+        duration = len(take.positions) / rate
+        start, end = self.seconds or (0, duration)
+        if start >= duration:
+            raise InputError(f"{self.path} ends at {duration:.1f} s. Give `seconds` that start before that.")
         frames = slice(round(start * rate), round(end * rate))
-        return retarget(
-            replace(take, positions=take.positions[frames], rotations=take.rotations[frames], rate=rate)
-        )
+        take = replace(take, positions=take.positions[frames], rotations=take.rotations[frames], rate=rate)
+        return retarget(take, self.mapping)
 
 
 @dataclass(frozen=True)
@@ -44,35 +48,36 @@ class Recipe:
     credit: str = ""
 
 
-def recipe_for(inputs: Sequence[Path], folder: Path | None = None) -> Recipe:
-    """One recipe file, whose takes are in `folder` or beside it; or takes, each an activity of its own."""
+def recipe_for(inputs: Sequence[Path], folder: Path | None = None, mapping: Path | None = None) -> Recipe:
+    """One recipe file, whose takes are in `folder` or beside it; or takes, each an activity of its own.
+
+    The `mapping` file serves every take that names none of its own.
+    """
+    names = read_mapping(mapping) if mapping else Mapping()
     if not any(path.suffix.lower() == ".toml" for path in inputs):
         # A shell pattern such as 16* also matches the skeleton, which its AMC files find by themselves.
         takes = [path for path in inputs if path.suffix.lower() != ".asf"] or inputs
-        return Recipe([Excerpt(path, path.stem) for path in takes])
+        return Recipe([Excerpt(path, path.stem, mapping=names) for path in takes])
     if len(inputs) > 1:
-        raise InputError("A recipe must be the only input. List the other takes in it.")
-    path = inputs[0]
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as cause:
         raise InputError(
-            f"Cannot read the recipe {path}: {cause}. It must be a TOML file in UTF-8."
-        ) from cause
-    if isinstance(version := table.get("version"), int) and version > VERSION:
-        raise InputError(f"{path} is a recipe for a newer Shadowpose. Upgrade Shadowpose to use it.")
-    _check(path, table, {"version": int, "credit": str, "takes": list}, required=("version", "takes"))
+            "A recipe must be the only input. List other takes in it; a mapping file goes after --mapping."
+        )
+    path = inputs[0]
+    table = read_table(path, "recipe", VERSION)
+    check_keys(path, table, {"version": int, "credit": str, "takes": list}, required=("version", "takes"))
     excerpts = [
-        excerpt for entry in table["takes"] for excerpt in _excerpts(path, entry, folder or path.parent)
+        excerpt
+        for entry in table["takes"]
+        for excerpt in _excerpts(path, entry, folder or path.parent, names)
     ]
     if not excerpts:
         raise InputError(f"{path} lists no takes. Add one to `takes`, with `files` and `activity`.")
     return Recipe(excerpts, table.get("credit", ""))
 
 
-def _excerpts(path: Path, entry: Any, folder: Path) -> list[Excerpt]:
-    kinds = {"files": list, "activity": str, "seconds": list, "rate": int | float}
-    _check(path, entry, kinds, required=("files", "activity"))
+def _excerpts(path: Path, entry: Any, folder: Path, names: Mapping) -> list[Excerpt]:
+    kinds = {"files": list, "activity": str, "seconds": list, "rate": int | float, "mapping": str}
+    check_keys(path, entry, kinds, required=("files", "activity"))
     match entry.get("seconds"):
         case None:
             seconds = None
@@ -80,18 +85,10 @@ def _excerpts(path: Path, entry: Any, folder: Path) -> list[Excerpt]:
             seconds = (start, end)
         case _:
             raise InputError(f"In {path}, `seconds` must be a start and a later end, such as [0, 2.5].")
-    if not all(isinstance(name, str) for name in entry["files"]):
-        raise InputError(f"In {path}, `files` must be a list of names in quotes.")
-    return [Excerpt(folder / name, entry["activity"], seconds, entry.get("rate")) for name in entry["files"]]
-
-
-def _check(path: Path, table: Any, kinds: dict[str, Any], required: Sequence[str]) -> None:
-    if not isinstance(table, dict) or not set(required) <= set(table):
-        raise InputError(f"In {path}, a table lacks `{'` or `'.join(required)}`. Add what is missing.")
-    for key, value in table.items():
-        if key not in kinds:
-            raise InputError(f"In {path}, `{key}` is unknown. The keys there are {', '.join(kinds)}.")
-        if not isinstance(value, kinds[key]):
-            raise InputError(
-                f"In {path}, `{key}` cannot be {value!r}. See the recipe's format in the manual."
-            )
+    if not all(isinstance(name, str) and name.isprintable() for name in entry["files"]):
+        raise InputError(f"In {path}, `files` must be a list of names in quotes, with / between folders.")
+    if not (activity := entry["activity"].strip()):
+        raise InputError(f"In {path}, an `activity` is empty. Give it a name.")
+    if "mapping" in entry:
+        names = read_mapping(path.parent / entry["mapping"])
+    return [Excerpt(folder / name, activity, seconds, entry.get("rate"), names) for name in entry["files"]]

@@ -38,29 +38,27 @@ def _words(values):
     return " ".join(f"{value:.6f}" for value in values)
 
 
-def bvh_text(motion, orders=("ZXY",), scale=100.0, z_up=False, t_pose=False):
-    world = Rotation.from_euler("x", 90 * z_up, degrees=True).as_matrix()
+def bvh_text(motion, orders=("ZXY",), scale=100.0, z_up=False, t_pose=False, **rig):
+    """`rig` may hold `world` and `rest` rotations, the joints `without`, and `six` channels on all."""
+    world = rig.get("world", Rotation.from_euler("x", 90 * z_up, degrees=True).as_matrix())
+    rest = rig.get("rest", np.tile(np.eye(3), (N_JOINTS, 1, 1)))
     path, local = _local(motion, world)
-    lines, channels = ["HIERARCHY"], [scale * path]
+    lines, channels = ["HIERARCHY"], []
 
     def add(joint):
-        order = orders[joint % len(orders)]
-        turning = " ".join(f"{axis}rotation" for axis in order)
-        lines.extend(
-            [
-                f"{'JOINT' if joint else 'ROOT'} {_name(joint)}",
-                "{",
-                f"OFFSET {_words(scale * world @ OFFSETS[joint])}",
-            ]
-        )
-        lines.append(
-            f"CHANNELS 3 {turning}" if joint else f"CHANNELS 6 Xposition Yposition Zposition {turning}"
-        )
-        channels.append(
-            Rotation.from_matrix(local[joint]).as_euler(order, degrees=True, suppress_warnings=True)
-        )
+        above = rest[PARENTS[joint]].T if joint else np.eye(3)
+        order, offset = orders[joint % len(orders)], scale * above @ world @ OFFSETS[joint]
+        names = [f"{axis}rotation" for axis in order]
+        if joint == 0 or rig.get("six"):
+            names = ["Xposition", "Yposition", "Zposition", *names]
+            channels.append(np.tile(offset, (len(path), 1)) if joint else scale * path)
+        lines.extend([f"{'JOINT' if joint else 'ROOT'} {_name(joint)}", "{", f"OFFSET {_words(offset)}"])
+        lines.append(f"CHANNELS {len(names)} {' '.join(names)}")
+        turned = Rotation.from_matrix(above @ local[joint] @ rest[joint])
+        channels.append(turned.as_euler(order, degrees=True, suppress_warnings=True))
         for child in _children(joint):
-            add(child)
+            if JOINTS[child] not in rig.get("without", ()):
+                add(child)
         lines.append("}")
 
     add(0)
@@ -73,7 +71,7 @@ def bvh_text(motion, orders=("ZXY",), scale=100.0, z_up=False, t_pose=False):
 
 
 def acclaim_texts(motion, rng):
-    """An ASF with a random frame on each bone, and its AMC, to be read at RATE.
+    """An ASF with a random frame and rotation order on each bone, and its AMC, to be read at RATE.
 
     A bone turns at its start, so each joint gets a fixed bone that leads to it and a short one that turns.
     """
@@ -85,11 +83,13 @@ def acclaim_texts(motion, rng):
     )
     for joint in range(1, N_JOINTS):
         name, length, angles = _name(joint), np.linalg.norm(OFFSETS[joint]), rng.uniform(-80, 80, 3)
+        order, turning = ("".join(rng.permutation(list("xyz"))) for _ in range(2))
         asf += [
             "begin",
             f"name to{name}",
             f"direction {_words(OFFSETS[joint] / length)}",
             f"length {length}",
+            "axis 0 0 0 XYZ",
             "end",
         ]
         asf += [
@@ -97,13 +97,13 @@ def acclaim_texts(motion, rng):
             f"name {name}",
             "direction 0 1 0",
             "length 0",
-            f"axis {_words(angles)} XYZ",
-            "dof rx ry rz",
+            f"axis {_words(angles)} {order.upper()}",
+            "dof " + " ".join(f"r{axis}" for axis in turning),
             "end",
         ]
         links += [f"{_name(PARENTS[joint]) if PARENTS[joint] else 'root'} to{name}", f"to{name} {name}"]
-        axis = Rotation.from_euler("xyz", angles, degrees=True).as_matrix()
-        values[name] = Rotation.from_matrix(axis.T @ local[joint] @ axis).as_euler("xyz", degrees=True)
+        axis = Rotation.from_euler(order, angles[["xyz".index(a) for a in order]], degrees=True).as_matrix()
+        values[name] = Rotation.from_matrix(axis.T @ local[joint] @ axis).as_euler(turning, degrees=True)
     amc = ["# A comment", ":FULLY-SPECIFIED", ":DEGREES"]
     for frame in range(len(motion)):
         amc += [str(frame + 1), *(f"{name} {_words(rows[frame])}" for name, rows in values.items())]
