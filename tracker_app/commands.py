@@ -12,6 +12,7 @@ from core.jit import on_compiling
 from tracker_app.exports import export
 from tracker_app.options import Options, load_model
 from tracker_app.pipeline import Pipeline
+from tracker_app.results import TrackedPose
 from tracker_app.terminal import progress_bars, say
 
 
@@ -21,10 +22,10 @@ def run_track(given: str, outputs: Sequence[Path], options: Options) -> None:
     stage = "Recording; Ctrl-C ends it" if source.live else "Tracking"
     interrupted = threading.Event()
 
-    def on_pose(count: int) -> None:
+    def on_pose(pose: TrackedPose) -> None:
         if interrupted.is_set():
             raise KeyboardInterrupt
-        report(stage, source.length and count / source.length)
+        report(stage, source.length and (pose.frame + 1) / source.length)
 
     # A live source has no end of its own, so there an interruption ends the recording and keeps it.
     with (

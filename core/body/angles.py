@@ -57,7 +57,10 @@ def joint_angles(frames: np.ndarray) -> np.ndarray:
         out[0], out[1], out[2] = -x, -outward * z, -outward * y
         out[3], out[4] = _cardan(frames, hip, knee)[0], -_cardan(frames, knee, ankle)[0]
         arm = _relative(frames, _THORAX, shoulder)
-        out[5], out[6] = np.arctan2(outward * arm[2, 0], -outward * arm[1, 0]), _arcsine(arm[0, 0])
+        # The elevation is shared between forward and outward. Cardan angles would lock at shoulder height.
+        elevation = np.pi / 2 + _arcsine(outward * arm[1, 0])
+        plane = np.arctan2(outward * arm[2, 0], arm[0, 0])
+        out[5], out[6] = elevation * np.sin(plane), elevation * np.cos(plane)
         out[7] = -outward * _cardan(frames, shoulder, elbow)[2]
     angles[-3], angles[-2], angles[-1] = _cardan(frames, _PELVIS, _THORAX)
     return angles * (180 / np.pi)

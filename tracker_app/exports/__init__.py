@@ -1,56 +1,58 @@
-"""Writing a run to files."""
+"""Writing poses to files, as they are tracked or from a stored take."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from core.errors import InputError
-from core.files import Replacement, refuse_overwriting, writing
-from tracker_app.exports.arrays import NpzWriter
-from tracker_app.exports.csv_table import CsvWriter
-from tracker_app.exports.video import OverlayWriter
-from tracker_app.exports.writer import Writer
+from tracker_app.exports.outputs import FORMATS, Outputs
+from tracker_app.exports.take import poses_of
+from tracker_app.options import PathLike
 from tracker_app.pipeline import Pipeline
+from tracker_app.results import Track, TrackedPose
+from tracker_app.sources.frame import Frame
 
-WRITERS: dict[str, type[Writer]] = {".csv": CsvWriter, ".npz": NpzWriter, ".mp4": OverlayWriter}
+__all__ = ["FORMATS", "export", "save"]
+
+_SAME_TIME = 6e-4  # Seconds. Some containers keep whole milliseconds.
 
 
 def export(
-    pipeline: Pipeline, outputs: Sequence[Path], on_pose: Callable[[int], None] = lambda count: None
+    pipeline: Pipeline, outputs: Sequence[Path], on_pose: Callable[[TrackedPose], object] = lambda pose: None
 ) -> list[Path]:
     """Run the pipeline into every output, and return where they went. No file changes unless all went well.
 
     A run that was stopped early is kept too, but never in the place of an existing file.
     """
-    refuse_overwriting(outputs, [*pipeline.source.paths, *pipeline.options.files()])
-    for path in outputs:
-        if path.suffix.lower() not in WRITERS:
-            raise InputError(
-                f"Cannot tell which format {path} should be. End it in one of {', '.join(WRITERS)}."
-            )
-    with ExitStack() as replacements:
-        files = [replacements.enter_context(Replacement(path)) for path in dict.fromkeys(outputs)]
-        with ExitStack() as stack:
-            writers = {file.path: stack.enter_context(_writer(file)) for file in files}
-            needs_frames = any(writer.needs_frames for writer in writers.values())
-            for pose, frame in stack.enter_context(closing(pipeline.results(needs_frames))):
-                for path, writer in writers.items():
-                    with writing(path):
-                        writer.add(pose, frame)
-                on_pose(pose.frame + 1)
-            pipeline.require_somebody()
-        return [file.commit(keep_existing=pipeline.stopped) for file in files]
+    with Outputs(outputs, [*pipeline.source.paths, *pipeline.options.files()]) as files:
+        with closing(pipeline.results(files.needs_frames)) as results:
+            for pose, frame in results:
+                files.add(pose, frame)
+                on_pose(pose)
+        pipeline.require_somebody()
+        return files.commit(keep_existing=pipeline.stopped)
 
 
-@contextmanager
-def _writer(output: Replacement) -> Iterator[Writer]:
-    writer = WRITERS[output.path.suffix.lower()](output.file)
-    try:
-        yield writer
-    except BaseException:
-        with suppress(Exception):  # The first failure is the one to report.
-            writer.finish()
-        raise
-    with writing(output.path):
-        writer.finish()
-        output.file.flush()
+def save(
+    take: Track | Iterable[TrackedPose],
+    outputs: PathLike | Sequence[PathLike],
+    frames: Iterable[Frame] | None = None,
+    inputs: Iterable[Path] = (),
+) -> list[Path]:
+    """Write stored poses, in order of time and person, to each output, and return every file that was made.
+
+    An overlay needs the source's `frames`, which may begin before the poses do. `inputs` are never replaced.
+    """
+    paths = [Path(outputs)] if isinstance(outputs, str | os.PathLike) else [Path(path) for path in outputs]
+    pictures, frame = iter(frames or ()), None
+    with Outputs(paths, inputs) as files:
+        for pose in poses_of(take) if isinstance(take, Track) else take:
+            while files.needs_frames and (frame is None or frame.time < pose.time - _SAME_TIME):
+                if (frame := next(pictures, None)) is None:
+                    raise InputError(
+                        f"An overlay needs the video, and there is no picture for {pose.time:.2f} s. "
+                        "Track the video to .mp4 instead, or choose another format."
+                    )
+            files.add(pose, frame)
+        return files.commit()

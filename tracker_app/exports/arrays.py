@@ -1,47 +1,75 @@
-"""The NPZ: a Track's arrays under their own names."""
+"""The track NPZ: a Track's arrays under their own names."""
 
-from dataclasses import fields
-from typing import Any, BinaryIO
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
+from core.archive import check_version, read_arrays, reading
 from core.body.angles import ANGLES
 from core.body.skeleton import JOINTS, PARENTS
-from tracker_app.exports.writer import Writer
+from tracker_app.exports.take import COLUMNS
 from tracker_app.results import Track, TrackedPose
-from tracker_app.sources.frame import Frame
 
 FORMAT = "shadowpose-track"
-VERSION = 1
-_CHUNK = 256  # Poses are packed into arrays as they come: a long take would fill memory with small ones.
+VERSION = 2
+SAVED = (".npz", ".npy")  # A track, and the journal of a recording.
 
 
-class NpzWriter(Writer):
-    def __init__(self, file: BinaryIO) -> None:
-        super().__init__(file)
-        self._poses: list[TrackedPose] = []
-        self._chunks: dict[str, list[np.ndarray]] = {field.name: [] for field in fields(Track)}
+def write_npz(track: Track, file: BinaryIO) -> None:
+    np.savez(
+        file,
+        format=FORMAT,
+        version=VERSION,
+        joint_names=JOINTS,
+        parents=PARENTS,
+        angle_names=ANGLES,
+        **{name: getattr(track, name) for name in COLUMNS},
+    )
 
-    def add(self, pose: TrackedPose, frame: Frame | None) -> None:
-        if len(self._poses) == _CHUNK:
-            self._pack()
-        self._poses.append(pose)
 
-    def finish(self) -> None:
-        self._pack()
-        arrays: dict[str, Any] = {name: np.concatenate(self._chunks.pop(name)) for name in list(self._chunks)}
-        np.savez(
-            self._file,
-            format=FORMAT,
-            version=VERSION,
-            joint_names=JOINTS,
-            parents=PARENTS,
-            angle_names=ANGLES,
-            **arrays,
-        )
+def load_track(path: str | os.PathLike[str]) -> Track:
+    """A saved track NPZ of any version, or the journal of a recording that was cut short."""
+    path = Path(path)
+    with reading(path, "track", "Copy it again, or make it with `shadowpose track`."):
+        arrays = _read_journal(path) if path.suffix.lower() == ".npy" else read_arrays(path, "track", VERSION)
+        if np.all(arrays["version"] == 1):
+            absent = np.isnan(arrays["heading"])
+            arrays = {
+                "person": np.zeros(len(absent), int),
+                "space": -absent.astype(int),
+                "camera": np.full((len(absent), 3), np.nan),
+                **arrays,
+            }
+        track = Track(*(arrays[name] for name in COLUMNS))
+        _check(track)
+    return track
 
-    def _pack(self) -> None:
-        track, self._poses = Track.of(self._poses), []
-        for name, chunks in self._chunks.items():
-            values = getattr(track, name)
-            chunks.append(values.astype(np.float32) if values.ndim > 1 else values)
+
+def _read_journal(path: Path) -> Mapping[str, np.ndarray]:
+    records = np.lib.format.open_memmap(path, "r")  # So its header cannot claim more than the file holds.
+    if "version" not in (records.dtype.names or ()) or not len(records):
+        raise ValueError("it holds no poses")
+    check_version(path, "track", int(records["version"][0]), VERSION)
+    return {name: np.array(records[name]) for name in records.dtype.names}
+
+
+def _check(track: Track) -> None:
+    example = TrackedPose.absent(0, 0.0, track.latent.shape[1] if track.latent.ndim == 2 else 0)
+    for name in COLUMNS:
+        array, row = getattr(track, name), np.asarray(getattr(example, name))
+        if (array.dtype.kind, array.shape) != (row.dtype.kind, (len(track), *row.shape)):
+            raise ValueError(f"{name} has the wrong type or shape")
+    if not len(track) or not np.isin(track.status, ("tracking", "unsure", "absent")).all():
+        raise ValueError("status is empty or unknown")
+    later, same = np.diff(track.time) > 0, np.diff(track.time) == 0
+    if not (np.abs(track.time) < 1e12).all() or not (later | same & (np.diff(track.person) > 0)).all():
+        raise ValueError("its rows are not in order of time and person")
+    if not 0 <= track.person.min() <= track.person.max() < 1000:
+        raise ValueError("person is out of range")
+    for name in ("heading", "joints", "pixels", "sd", "angles", "rotations"):
+        finite = (np.abs(getattr(track, name)) < 1e12).reshape(len(track), -1).all(axis=1)
+        if not finite[track.status != "absent"].all():
+            raise ValueError(f"{name} is not finite")

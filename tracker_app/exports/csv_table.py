@@ -1,4 +1,4 @@
-"""The CSV: one row for each frame."""
+"""The CSV: one row for each frame and person."""
 
 from functools import cache
 from typing import BinaryIO
@@ -31,14 +31,13 @@ class CsvWriter(Writer):
         else:
             joints = np.concatenate([pose.joints, pose.pixels, pose.sd[:, None]], axis=1)
             numbers = _ROW % (pose.heading, *joints.ravel().tolist(), *pose.angles.tolist())
-        self._file.write(
-            f"{pose.frame},{pose.time:.6f},0,{pose.status},{_cell(pose.activity)},{numbers}\n".encode()
-        )
+        labels = f"{pose.frame},{pose.time:.6f},{pose.person},{pose.status},{text_cell(pose.activity)}"
+        self._file.write(f"{labels},{numbers}\n".encode())
 
 
 @cache
-def _cell(text: str) -> str:
-    """Users name activities, and a spreadsheet must take such a name for neither a formula nor two cells."""
+def text_cell(text: str) -> str:
+    """Users name activities and files, and a spreadsheet must see neither a formula nor two cells in one."""
     if text.lstrip().startswith(("=", "+", "-", "@")):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if set(text) & set(',;"\r\n\t') else text

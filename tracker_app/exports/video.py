@@ -1,5 +1,6 @@
 """H.264 video: the overlay, and the demo's clip."""
 
+from contextlib import closing
 from fractions import Fraction
 from typing import BinaryIO
 
@@ -15,17 +16,21 @@ from tracker_app.sources.frame import Frame, Size, shrunk
 
 _CLOCK = Fraction(1, 90_000)
 _LONGEST_SIDE = 1920
+_CODEC = {"preset": "superfast", "crf": "20", "bf": "0"}
+_LIVE_CODEC = {"preset": "ultrafast", "tune": "zerolatency", "g": "30"}
+_FRAGMENTS = {"movflags": "empty_moov", "frag_duration": "500000", "flush_packets": "1"}
 
 
 class Encoder:
-    """Takes BGR pictures of one even size, at any rising times."""
+    """Takes BGR pictures of one even size, at any rising times.
 
-    def __init__(self, file: BinaryIO, size: Size) -> None:
-        self.size = size
-        self._container = av.open(file, "w", format="mp4")
-        self._stream = self._container.add_stream(
-            "libx264", options={"preset": "superfast", "crf": "20", "bf": "0"}
-        )
+    A `live` file is written in fragments, so that it can be read even if it is never closed.
+    """
+
+    def __init__(self, file: BinaryIO, size: Size, live: bool = False) -> None:
+        self.size, self._file = size, file
+        self._container = av.open(file, "w", format="mp4", container_options=_FRAGMENTS if live else {})
+        self._stream = self._container.add_stream("libx264", options=_CODEC | (_LIVE_CODEC if live else {}))
         self._stream.width, self._stream.height = size
         self._stream.codec_context.time_base = self._stream.time_base = _CLOCK
         self._stream.codec_context.colorspace = Colorspace.ITU601
@@ -39,6 +44,7 @@ class Encoder:
         self._tick = max(round(time / _CLOCK), self._tick + 1)
         image.pts, image.time_base = self._tick, _CLOCK
         self._container.mux(self._stream.encode(image))
+        self._file.flush()
 
     def close(self) -> None:
         with self._container:
@@ -46,16 +52,33 @@ class Encoder:
 
 
 class OverlayWriter(Writer):
+    """A picture is drawn once all its people have come. The video starts at the first pose."""
+
     needs_frames = True
-    _encoder: Encoder | None = None
+
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        self._encoder: Encoder | None = None
+        self._start = 0.0
+        self._waiting: list[tuple[TrackedPose, Frame]] = []
 
     def add(self, pose: TrackedPose, frame: Frame | None) -> None:
         assert frame is not None
         if self._encoder is None:
             width, height = shrunk(frame.size, _LONGEST_SIDE)
             self._encoder = Encoder(self._file, (width + width % 2, height + height % 2))
-        self._encoder.add(pose.time, draw_overlay(frame, pose, self._encoder.size))
+            self._start = pose.time
+        elif pose.frame != self._waiting[0][0].frame:
+            self._draw(self._encoder)
+        self._waiting.append((pose, frame))
 
     def finish(self) -> None:
-        if self._encoder:
-            self._encoder.close()
+        encoder, self._encoder = self._encoder, None
+        if encoder:
+            with closing(encoder):
+                self._draw(encoder)
+
+    def _draw(self, encoder: Encoder) -> None:
+        ((pose, frame), *others), self._waiting = self._waiting, []
+        image = draw_overlay(frame, pose, encoder.size, [other for other, _ in others])
+        encoder.add(pose.time - self._start, image)

@@ -6,7 +6,7 @@ from tracker_app.sources.frame import Frame
 
 
 class Writer(ABC):
-    """One output format. `add` is given each frame's picture only if `needs_frames`."""
+    """A format that is written as the poses come. `add` is given a picture only if `needs_frames`."""
 
     needs_frames = False
 
@@ -17,4 +17,4 @@ class Writer(ABC):
     def add(self, pose: TrackedPose, frame: Frame | None) -> None: ...
 
     def finish(self) -> None:  # noqa: B027
-        """Called once, after the last pose or after a failure."""
+        """Called after the last pose or after a failure. A second call does nothing."""

@@ -1,0 +1,46 @@
+"""Between poses, which come one at a time, and a Track, which holds them all."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+
+import numpy as np
+
+from core.body.skeleton import INDEX, OFFSETS, PARENTS
+from tracker_app.results import Track, TrackedPose
+
+COLUMNS = tuple(field.name for field in fields(Track))
+_CHUNK = 256  # Poses are packed into arrays as they come: a long take would fill memory with small ones.
+
+
+class Collector:
+    def __init__(self) -> None:
+        self._poses: list[TrackedPose] = []
+        self._chunks: dict[str, list[np.ndarray]] = {name: [] for name in COLUMNS}
+
+    def add(self, pose: TrackedPose) -> None:
+        if len(self._poses) == _CHUNK:
+            self._pack()
+        self._poses.append(pose)
+
+    def finish(self) -> Track:
+        self._pack()
+        return Track(*(np.concatenate(self._chunks.pop(name)) for name in COLUMNS))
+
+    def _pack(self) -> None:
+        track, self._poses = Track.of(self._poses), []
+        for name, chunks in self._chunks.items():
+            values = getattr(track, name)
+            chunks.append(values.astype(np.float32) if values.ndim > 1 else values)
+
+
+def poses_of(track: Track) -> Iterator[TrackedPose]:
+    columns = [getattr(track, name) for name in COLUMNS]
+    for row in zip(*(column.tolist() if column.ndim == 1 else column for column in columns), strict=True):
+        yield TrackedPose(**dict(zip(COLUMNS, row, strict=True)))
+
+
+def scale_of(joints: np.ndarray) -> float:
+    """The size of the person with joints (..., J, 3), against our skeleton's."""
+    knee = INDEX["left_knee"]
+    thighs = np.linalg.norm(joints[..., knee, :] - joints[..., PARENTS[knee], :], axis=-1)
+    return float(np.median(thighs) / np.linalg.norm(OFFSETS[knee]))
