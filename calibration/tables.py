@@ -10,17 +10,25 @@ from core.errors import InputError
 LARGEST = 1_000_000  # Bytes.
 
 
-def read_table(path: Path, what: str, version: int) -> dict[str, Any]:
-    """The file's top table. `what` names the format, and `version` is the newest that we know."""
+def read_text(path: Path, what: str) -> str:
     try:
         if path.stat().st_size > LARGEST:
             raise InputError(f"{path} is larger than 1 MB, so it is no {what}. Check the path.")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " "))
+        return path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
     except OSError as cause:
         raise InputError(f"Cannot read the {what} {path}: {cause.strerror}. Check the path.") from cause
+    except ValueError as cause:
+        raise InputError(f"Cannot read the {what} {path}: {cause}. It must be text in UTF-8.") from cause
+
+
+def read_table(path: Path, what: str, version: int) -> dict[str, Any]:
+    """The file's top table. `what` names the format, and `version` is the newest that we know."""
+    text = read_text(path, what)
+    try:
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as cause:
         raise InputError(
-            f"Cannot read the {what} {path}: {cause}. It must be a TOML file in UTF-8, with text in quotes."
+            f"Cannot read the {what} {path}: {cause}. It must be a TOML file, with text in quotes."
         ) from cause
     if isinstance(found := table.get("version"), int) and found > version:
         raise InputError(f"{path} is a {what} for a newer Shadowpose. Upgrade Shadowpose to use it.")
