@@ -14,15 +14,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from core.camera import Lens
 from core.tracking.sighting import Sighting, sight
 from core.tracking.tracker import PoseTracker
-from core.vision.extractor import BackgroundExtractor
+from tracker_app.method import SAMPLES
 from tracker_app.options import Options, load_model
 from tracker_app.pipeline import serial_libraries
 from tracker_app.sources import open_source
 from tracker_app.sources.frame import WORKING_SIZE, shrunk
-from tracker_app.stages import BACKGROUND_SAMPLES
+from tracker_app.stages import Spotter
 
 RUNS = 7
 PEER = """
@@ -61,11 +60,12 @@ def main() -> None:
     source, model = open_source(args.video, Options()), load_model()
     size = shrunk(next(source.frames()).size, WORKING_SIZE)
     pictures = [(frame.time, frame.picture(size)) for frame in source.frames()]
-    samples = [frame.picture(size) for frame in source.samples(BACKGROUND_SAMPLES)]
+    samples = list(source.samples(SAMPLES))
 
     def silhouettes() -> list:
-        extract = BackgroundExtractor(Lens(*size), samples)
-        return [(moment, person) for moment, picture in pictures if (person := extract(moment, picture))]
+        extract = Spotter(samples[0], Options(), lambda _: samples).extract
+        views = [(moment, extract(moment, picture)) for moment, picture in pictures]
+        return [(moment, view.people[0].silhouette) for moment, view in views if view.people]
 
     timed(
         "decoding and scaling", len(pictures), lambda: [len(frame.picture(size)) for frame in source.frames()]

@@ -8,6 +8,10 @@ from tracker_app import load_model
 from tracker_app.demo import demo_motion, film, write_clip
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+# The segmentation network is neither in the cache nor within pip's reach.
+os.environ.update(
+    SHADOWPOSE_CACHE=os.devnull, PIP_CONFIG_FILE=os.devnull, PIP_NO_INDEX="1", PIP_FIND_LINKS=""
+)
 try:
     import PySide6.QtWidgets  # noqa: F401
 except ImportError:  # A server may lack Qt's system libraries. Then only the window's tests are skipped.

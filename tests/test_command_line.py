@@ -198,7 +198,9 @@ def test_a_failing_disk_leaves_every_old_output(clip, tmp_path, monkeypatch):
 def test_a_recording_that_is_stopped_is_kept_beside_an_older_one(clip, tmp_path):
     (output := tmp_path / "take.csv").write_text("old")
     pipeline = Pipeline(clip, Options(causal=True))
-    written = export(pipeline, [output, tmp_path / "take.mp4"], lambda pose: pose.frame == 29 and pipeline.stop())
+    written = export(
+        pipeline, [output, tmp_path / "take.mp4"], lambda pose: pose.frame == 29 and pipeline.stop()
+    )
     assert [path.name for path in written] == ["take-2.csv", "take.mp4"]
     assert output.read_text() == "old"
     assert 30 <= len(read_csv(written[0])) < 45

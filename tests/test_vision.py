@@ -5,10 +5,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from core.camera import Lens
 from core.vision.background import Background
-from core.vision.extractor import BackgroundExtractor
+from core.vision.extractor import Extractor
 from core.vision.features import MIRROR_SIGNS, describe
 from core.vision.moments import N_EXTENTS, alt_moments, exponents
 from core.vision.outline import outline_points
+from core.vision.people import Roster
 from core.vision.silhouette import Silhouette, find_person
 from core.vision.subtraction import FAINT, STRONG, changes, peel_shadows
 from tests.scenes import LENS, made_up_walk, masks_of, picture_of
@@ -27,6 +28,11 @@ def overlap(person, truth):
     left, top, right, bottom = person.box
     found[top:bottom, left:right] = person.mask
     return (found & truth).sum() / (found | truth).sum()
+
+
+def extractor(samples=()):
+    extract = Extractor(LENS, Roster(1), Background(samples) if samples else None)
+    return lambda time, picture: (main := extract(time, picture).people.get(0)) and main.silhouette
 
 
 def dressed(mask, colour=(60, 70, 170), room=ROOM):
@@ -90,9 +96,11 @@ def test_the_background_is_the_median(rng, count):
 
 def test_the_background_drifts_one_level_except_under_the_person(rng):
     old, new = rng.integers(0, 256, (2, 3, 9, 11), dtype=np.uint8)
-    background, expected = Background([old]), old + np.sign(new.astype(int) - old)
+    background, expected = Background([old]), old + np.sign(gap := new.astype(int) - old) * (abs(gap) > 2)
     expected[:, 2:5, 1:7] = old[:, 2:5, 1:7]
-    background.drift_toward(new, (1, 2, 7, 5))
+    free = np.ones((9, 11), np.uint8)
+    free[2:5, 1:7] = 0
+    background.learn(new, free, 1)
     assert_array_equal(background.picture, expected)
 
 
@@ -144,7 +152,7 @@ def test_shadow_reflection_and_exposure_are_left_out(masks, colour, darkness):
     shade[floor:] = truth[floor - 1 :: -1][: len(truth) - floor]
     cv2.ellipse(shade, (int(truth.nonzero()[1].mean()) + 50, int(floor) - 6), (70, 9), 0, 0, 360, 1, -1)
     room = np.uint8(0.88 * ROOM * (1 - darkness * cv2.GaussianBlur(shade, (0, 0), 14 * darkness))[..., None])
-    extract = BackgroundExtractor(LENS, [dressed(mask, colour) for mask in masks[::5]])
+    extract = extractor([dressed(mask, colour) for mask in masks[::5]])
     person = extract(0.0, dressed(truth, colour, room))
     assert overlap(person, truth) > 0.8
     assert person.box[2] <= truth.nonzero()[1].max() + 3
@@ -155,13 +163,13 @@ def test_sensor_noise_is_learned(masks, rng):
     def noisy(mask):
         return np.uint8(np.clip(dressed(mask) + rng.normal(0, 5, (3, *mask.shape)), 0, 255))
 
-    extract = BackgroundExtractor(LENS, [noisy(mask) for mask in masks[::4]])
+    extract = extractor([noisy(mask) for mask in masks[::4]])
     assert extract(0.0, noisy(np.zeros_like(masks[0]))) is None
     assert overlap(extract(0.1, noisy(masks[30])), masks[30]) > 0.9
 
 
 def test_a_live_background_is_learned_and_a_ghost_is_forgotten(masks):
-    extract = BackgroundExtractor(LENS)
+    extract = extractor()
     frames = [masks[0]] * 35 + [np.zeros_like(masks[0])] * 5 + [masks[60]]
     found = [extract(i / 30, dressed(mask)) for i, mask in enumerate(frames)]
     assert found[:-1] == [None] * 40
@@ -169,5 +177,5 @@ def test_a_live_background_is_learned_and_a_ghost_is_forgotten(masks):
 
 
 def test_a_person_who_stands_still_does_not_fade(masks):
-    extract, picture = BackgroundExtractor(LENS, [picture_of(ROOM)]), dressed(masks[10])
+    extract, picture = extractor([picture_of(ROOM)]), dressed(masks[10])
     assert overlap([extract(second, picture) for second in range(200)][-1], masks[10]) > 0.9

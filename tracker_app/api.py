@@ -17,6 +17,7 @@ from tracker_app.stages import Follower, Observer
 def track(source: PathLike | int, **options: Any) -> Track:
     """Track a video, a folder of images, a camera or a stream, with the options of `shadowpose track`."""
     pipeline = Pipeline(source, Options(**options))
+    pipeline.announce = warnings.warn
     poses = [pose for pose, _ in pipeline.results(with_frames=False)]
     pipeline.require_somebody()
     for notice in sorted(pipeline.source.notices):
@@ -27,8 +28,8 @@ def track(source: PathLike | int, **options: Any) -> Track:
 class Tracker:
     """Tracks frames that the caller supplies, one at a time and with no look-ahead.
 
-    It takes the options masks, fov, height, background and model. Without masks or a background, it learns
-    the scene from the first second.
+    It takes the options that a camera does. Without masks or a background, it learns the scene from the
+    first second.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -38,11 +39,22 @@ class Tracker:
         self._observe: Observer | None = None
         self._time = -math.inf
 
+    @property
+    def method(self) -> str:
+        """How silhouettes are being found, once a frame has been given."""
+        return self._observe.spotter.extract.method if self._observe else ""
+
     def update(self, image: np.ndarray, time: float) -> TrackedPose:
         """`image` is uint8, BGR (H, W, 3) or grey (H, W); a mask may be bool. `time` is in seconds."""
+        return self.update_all(image, time)[0]
+
+    def update_all(self, image: np.ndarray, time: float) -> list[TrackedPose]:
+        """As `update`, with a pose for each of the other people in view after the main person's."""
         if not self._time < time < math.inf:
             raise InputError(f"Times must be finite and must rise, but {time} follows {self._time}.")
         frame = Frame.from_array(time, image)
-        self._observe = self._observe or Observer(frame, self._options, self._model, lambda count: ())
+        self._observe = self._observe or Observer(
+            frame, self._options, self._model, lambda count: (), warnings.warn
+        )
         self._time = time
-        return self._follower.update(self._observe(frame))[0]
+        return self._follower.update(self._observe(frame))

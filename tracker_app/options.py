@@ -12,6 +12,7 @@ from core.errors import InputError
 from core.tracking.flips import Flip
 from core.tracking.model_file import read_model
 from core.tracking.motion_model import MotionModel
+from core.vision.people import MOST_PEOPLE
 
 PathLike = str | os.PathLike[str]
 
@@ -20,7 +21,9 @@ _RANGES = {
     "height": (0.5, 2.6, "metres"),
     "fps": (1, 1000, "frames a second"),
     "duration": (0.001, 1e7, "seconds"),
+    "people": (1, MOST_PEOPLE, "people"),
 }
+_SILHOUETTES = ("auto", "background", "network")
 
 
 def load_model(path: PathLike | None = None) -> MotionModel:
@@ -39,6 +42,10 @@ class Options:
     fps: float | None = None
     duration: float | None = None
     background: PathLike | None = None
+    segmenter: PathLike | None = None
+    silhouettes: str = "auto"
+    people: int = 1
+    pick: tuple[float, float, float] | None = None  # Person 0 is whoever is at this pixel u, v at this time.
     model: MotionModel | PathLike | None = None
     flips: Sequence[Flip] = ()
     insight: bool = False  # Whether poses carry their `insight`, which takes a little time.
@@ -49,6 +56,10 @@ class Options:
                 raise InputError(f"--{name} is {value:g}, but it must be from {low:g} to {high:g} {unit}.")
         if self.masks and self.background is not None:
             raise InputError("Masks have no background. Leave out either --masks or --background.")
+        if self.silhouettes not in _SILHOUETTES:
+            raise InputError(
+                f"--silhouettes is {self.silhouettes}, but it must be {' or '.join(_SILHOUETTES)}."
+            )
 
     @property
     def field_of_view(self) -> float:
@@ -62,4 +73,5 @@ class Options:
         return self.model if isinstance(self.model, MotionModel) else load_model(self.model)
 
     def files(self) -> list[Path]:
-        return [Path(path) for path in (self.background, self.model) if isinstance(path, str | os.PathLike)]
+        given = (self.background, self.segmenter, self.model)
+        return [Path(path) for path in given if isinstance(path, str | os.PathLike)]

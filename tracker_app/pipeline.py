@@ -2,19 +2,23 @@
 
 import threading
 from collections import Counter
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from itertools import groupby, takewhile
 
 import cv2
 from threadpoolctl import threadpool_limits
 
 from core.errors import InputError
-from tracker_app.ahead import Ahead
+from core.vision.extractor import BY_BACKGROUND
+from tracker_app.ahead import Ahead, Item
+from tracker_app.method import CURES
 from tracker_app.options import Options, PathLike
 from tracker_app.results import TrackedPose
 from tracker_app.sources import open_source
 from tracker_app.sources.frame import Frame
-from tracker_app.stages import Follower, Observation, Observer
+from tracker_app.sources.source import Source
+from tracker_app.stages import Follower, Observation, Observer, Spotter
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
 _FRAMES_AHEAD = 3
@@ -33,17 +37,27 @@ def serial_libraries() -> Iterator[None]:
 
 
 class Pipeline:
-    """For one run. Making it opens the source and the model, so that bad input is refused at once."""
+    """For one run. Making it opens the source and the model, so that bad input is refused at once.
 
-    def __init__(self, given: PathLike | int, options: Options) -> None:
+    `statuses` counts those of person 0. `announce` is told of a download as it starts, on any thread.
+    """
+
+    def __init__(self, given: Source | PathLike | int, options: Options) -> None:
         self.options, self.model = options, options.motion_model()
-        self.source = open_source(given, options)
+        self.source = given if isinstance(given, Source) else open_source(given, options)
         self.causal = options.causal or self.source.live
         self.statuses: Counter[str] = Counter()
+        self.announce: Callable[[str], None] = self.source.notices.add
+        self._spotter: Spotter | None = None
         self._stopping = threading.Event()
 
     def results(self, with_frames: bool) -> Generator[tuple[TrackedPose, Frame | None], None, None]:
-        """Each frame's pose, and if asked for, the frame itself."""
+        """The poses of `by_frame` one at a time."""
+        with closing(self.by_frame(with_frames)) as frames:
+            yield from ((pose, frame) for poses, frame in frames for pose in poses)
+
+    def by_frame(self, with_frames: bool) -> Generator[tuple[list[TrackedPose], Frame | None], None, None]:
+        """Each frame's poses, person 0's and those of the others in view; and if asked for, the frame."""
         if self.causal or not with_frames:
             yield from self._run(with_frames)
             return
@@ -52,11 +66,22 @@ class Pipeline:
             Ahead(self._run(keep_frames=False), _OBSERVATIONS_AHEAD, "tracking") as tracked,
             closing(self.source.frames()) as frames,
         ):
-            yield from ((pose, frame) for (pose, _), frame in zip(tracked, frames, strict=False))
+            yield from ((poses, frame) for (poses, _), frame in zip(tracked, frames, strict=False))
+
+    @property
+    def method(self) -> str:
+        """How silhouettes are being found, once that is known."""
+        return self._spotter.extract.method if self._spotter else ""
+
+    def pick(self, u: float, v: float) -> None:
+        """From now on, whoever is at this pixel of the full frame is person 0. Any thread may call this."""
+        if self._spotter:
+            self._spotter.pick(u, v)
 
     def stop(self) -> None:
         """End the input here, as if it had run out. Any thread may call this."""
         self._stopping.set()
+        self.source.stop()
 
     @property
     def stopped(self) -> bool:
@@ -70,29 +95,50 @@ class Pipeline:
                 "With --masks the person must be white on black, and a tenth of the picture's height or more."
             )
         else:
-            advice = (
-                "The camera must be still and the whole body in view. "
-                "If the person stays in one place, give the empty scene as --background."
-            )
+            advice = "The person must be well lit, and a tenth of the picture's height or more."
+            if self.method == BY_BACKGROUND:
+                advice += f" One who stays in one place takes the segmentation network. {CURES}"
         raise InputError(f"Found nobody in {self.source.name}. {advice}")
 
-    def _run(self, keep_frames: bool) -> Generator[tuple[TrackedPose, Frame | None], None, None]:
+    def _run(self, keep_frames: bool) -> Generator[tuple[list[TrackedPose], Frame | None], None, None]:
         depth = _FRAMES_AHEAD if keep_frames else _OBSERVATIONS_AHEAD
-        with serial_libraries(), Ahead(self._capture(keep_frames), depth, "capture") as captured:
+        with (
+            serial_libraries(),
+            self._ahead(self._capture(keep_frames), depth, "capture", keep_frames) as captured,
+        ):
             follower = Follower(self.options, self.model, self.causal)
             for observation, frame in captured:
-                yield from ((self._counted(pose), frame) for pose in follower.update(observation))
-            yield from ((self._counted(pose), None) for pose in follower.finish())
+                yield from ((poses, frame) for poses in self._counted(follower.update(observation)))
+            yield from ((poses, None) for poses in self._counted(follower.finish()))
 
     def _capture(self, keep_frames: bool) -> Generator[tuple[Observation, Frame | None], None, None]:
         observe, end = None, self.options.duration or float("inf")
-        with Ahead(self.source.frames(), _FRAMES_AHEAD, "decoding") as frames:
+        with self._ahead(self.source.frames(), _FRAMES_AHEAD, "decoding", keep_frames) as frames:
             for frame in frames:
                 if self.stopped or frame.time >= end - 1e-6:
                     return
-                observe = observe or Observer(frame, self.options, self.model, self.source.samples)
+                observe = observe or self._observer(frame)
                 yield observe(frame), frame if keep_frames else None
 
-    def _counted(self, pose: TrackedPose) -> TrackedPose:
-        self.statuses[pose.status] += 1
-        return pose
+    def _observer(self, first: Frame) -> Observer:
+        observer = Observer(first, self.options, self.model, self.source.samples, self.announce)
+        self._spotter = observer.spotter
+        if self.options.pick and self.source.live:
+            self._spotter.pick(*self.options.pick)
+        elif self.options.pick:
+            with closing(self.source.frames()) as frames:
+                rehearsal = Spotter(first, self.options, self.source.samples)
+                self._spotter.pick_as(
+                    rehearsal, takewhile(lambda _: not self.stopped, frames), *self.options.pick
+                )
+        return observer
+
+    def _ahead(
+        self, items: Generator[Item, None, None], depth: int, name: str, watched: bool
+    ) -> AbstractContextManager[Iterable[Item]]:
+        """A queue would only delay a live picture that somebody is watching."""
+        return closing(items) if watched and self.source.live else Ahead(items, depth, name)
+
+    def _counted(self, poses: list[TrackedPose]) -> Iterator[list[TrackedPose]]:
+        self.statuses.update(pose.status for pose in poses if pose.person == 0)
+        return (list(together) for _, together in groupby(poses, lambda pose: pose.frame))

@@ -1,92 +1,178 @@
 """The pipeline's two halves: frames to sightings on the capture thread, and sightings to poses."""
 
+import math
 from collections import deque
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
-
-import numpy as np
 
 from core.camera import Lens
 from core.errors import InputError
 from core.tracking.motion_model import MotionModel
 from core.tracking.sighting import Sighting, sight
 from core.tracking.tracker import Estimate, PoseTracker
-from core.vision.extractor import BackgroundExtractor, MaskExtractor
+from core.vision.extractor import Extractor, MaskExtractor, View
+from core.vision.hints import Hint
+from core.vision.people import Person, Roster
+from core.vision.silhouette import Silhouette
+from tracker_app.method import choose_extractor
 from tracker_app.options import Options
 from tracker_app.results import TrackedPose
 from tracker_app.sources.frame import WORKING_SIZE, Frame, Size, check_size, shrunk
-from tracker_app.sources.images import read_image
+from tracker_app.sources.source import Source
 
-BACKGROUND_SAMPLES = 21
+Samples = Callable[[int], Iterable[Frame]]
+
+
+class Sighted(NamedTuple):
+    who: Person
+    sighting: Sighting
+    trouble: Hint | None
 
 
 class Observation(NamedTuple):
     time: float
     size: Size
-    sighting: Sighting | None
+    people: dict[int, Sighted]
+    hint: Hint | None
+
+
+class Spotter:
+    """Finds the people in frames like the first. `samples` of the scene are asked for only if needed."""
+
+    def __init__(
+        self,
+        first: Frame,
+        options: Options,
+        samples: Samples,
+        announce: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        check_size("The picture", *first.size)
+        self._masks, self._size = options.masks, shrunk(first.size, WORKING_SIZE)
+        self._scale = self._size[0] / first.size[0]
+        lens, self.roster = Lens(*self._size, options.field_of_view), Roster(options.people)
+        self._picks: deque[tuple[float, float, float]] = deque()
+        self.extract: MaskExtractor | Extractor = (
+            MaskExtractor(lens, self.roster)
+            if options.masks
+            else choose_extractor(first, lens, self.roster, options, samples, announce)
+        )
+
+    def __call__(self, frame: Frame) -> View:
+        while self._picks and self._picks[0][2] <= frame.time:
+            self.roster.ask_for(*self._picks.popleft()[:2])
+        return self.extract(frame.time, frame.grey(self._size) if self._masks else frame.picture(self._size))
+
+    def pick(self, u: float, v: float, time: float = -math.inf) -> None:
+        """From that time on, whoever is then at a pixel of the full frame is person 0. Safe from any thread."""
+        self._picks.append((u * self._scale, v * self._scale, time))
+
+    def pick_as(self, rehearsal: "Spotter", frames: Iterable[Frame], u: float, v: float, time: float) -> None:
+        """Pick a person from the moment that they came into view, which another run over the frames finds."""
+        rehearsal.pick(u, v, time)
+        for frame in frames:
+            rehearsal(frame)
+            if frame.time >= time:
+                break
+        if (person := rehearsal.roster.picked) is None:
+            raise InputError(
+                f"Nobody is at pixel {u:.0f}, {v:.0f} at {time:.2f} s. Pick a point on a person."
+            )
+        self.roster.wait_for(person)
+        left, top, right, bottom = person.first_box
+        self._picks.append(((left + right) / 2, (top + bottom) / 2, person.born))
+        self.pick(u, v, time)
 
 
 class Observer:
-    """Made for the first frame. `samples` is asked for frames of the scene only if they are needed."""
+    """Spots people, and measures them for a model."""
 
     def __init__(
-        self, first: Frame, options: Options, model: MotionModel, samples: Callable[[int], Iterable[Frame]]
+        self,
+        first: Frame,
+        options: Options,
+        model: MotionModel,
+        samples: Samples,
+        announce: Callable[[str], None] = lambda _: None,
     ) -> None:
-        check_size("The picture", *first.size)
-        self._model, self._masks, self._size = model, options.masks, shrunk(first.size, WORKING_SIZE)
-        lens = Lens(*self._size, options.field_of_view)
-        self._extract: MaskExtractor | BackgroundExtractor
-        if options.masks:
-            self._extract = MaskExtractor(lens)
-        elif options.background is None:
-            self._extract = BackgroundExtractor(
-                lens, [frame.picture(self._size) for frame in samples(BACKGROUND_SAMPLES)]
-            )
-        else:
-            self._extract = BackgroundExtractor(
-                lens, [self._given_background(Path(options.background), first)]
-            )
+        self.spotter, self._model = Spotter(first, options, samples, announce), model
 
     def __call__(self, frame: Frame) -> Observation:
-        silhouette = self._extract(
-            frame.time, frame.grey(self._size) if self._masks else frame.picture(self._size)
-        )
-        return Observation(
-            frame.time, frame.size, sight(frame.time, silhouette, self._model) if silhouette else None
-        )
+        view = self.spotter(frame)
+        people = {
+            number: Sighted(who, sight(frame.time, silhouette, self._model), trouble)
+            for number, (who, silhouette, trouble) in view.people.items()
+        }
+        return Observation(frame.time, frame.size, people, view.hint)
 
-    def _given_background(self, path: Path, first: Frame) -> np.ndarray:
-        empty = Frame.from_array(0, read_image(path))
-        if not np.isclose(np.divide(*empty.size), np.divide(*first.size), rtol=0.01):
-            sizes = "is {} x {}, and the video {} x {}".format(*empty.size, *first.size)
-            raise InputError(f"The background {path} {sizes}. Take it with the same camera and framing.")
-        return empty.picture(self._size, first.colorspace)
+
+def silhouettes(source: Source, options: Options) -> Iterator[tuple[float, Silhouette | None]]:
+    """Each frame's time, and the main person's silhouette."""
+    spot = None
+    for frame in source.frames():
+        spot = spot or Spotter(frame, options, source.samples)
+        main = spot(frame).people.get(0)
+        yield frame.time, main and main.silhouette
+
+
+@dataclass(eq=False)
+class _Lane:
+    """One person number: its tracker, who has it, and its results that wait for the other numbers'."""
+
+    tracker: PoseTracker
+    who: Person | None = None
+    ready: deque[Estimate | None] = field(default_factory=deque)
+
+    def update(self, time: float, sighted: Sighted | None) -> None:
+        if sighted and sighted.who is not self.who:
+            self.ready += self.tracker.finish()
+            self.who = sighted.who
+        self.ready += self.tracker.update(time, sighted and sighted.sighting)
 
 
 class Follower:
-    """Gives one pose for each observation, in order: at once if causal, and otherwise some seconds later."""
+    """Gives each observation's poses together and in order: at once if causal, or else some seconds later.
+
+    Person 0 comes first and in every frame, and the others only while they are there.
+    """
 
     def __init__(self, options: Options, model: MotionModel, causal: bool) -> None:
         self._options, self._latent_axes = options, model.latent_axes
-        self._tracker = PoseTracker(model, causal, options.flips, options.insight)
-        self._owed: deque[tuple[float, Size]] = deque()
+        main = PoseTracker(model, causal, options.flips, options.insight)
+        self._lanes = [_Lane(main), *(_Lane(PoseTracker(model, causal)) for _ in range(options.people - 1))]
+        self._owed: deque[Observation] = deque()
         self._count = 0
 
     def update(self, observation: Observation) -> list[TrackedPose]:
-        self._owed.append((observation.time, observation.size))
-        return [
-            self._pose(estimate) for estimate in self._tracker.update(observation.time, observation.sighting)
-        ]
+        self._owed.append(observation)
+        for number, lane in enumerate(self._lanes):
+            lane.update(observation.time, observation.people.get(number))
+        return self._release()
 
     def finish(self) -> list[TrackedPose]:
-        return [self._pose(estimate) for estimate in self._tracker.finish()]
+        for lane in self._lanes:
+            lane.ready += lane.tracker.finish()
+        return self._release()
 
-    def _pose(self, estimate: Estimate | None) -> TrackedPose:
-        (time, size), number = self._owed.popleft(), self._count
-        self._count += 1
+    def _release(self) -> list[TrackedPose]:
+        poses = []
+        while all(lane.ready for lane in self._lanes):
+            observation = self._owed.popleft()
+            for number, lane in enumerate(self._lanes):
+                if (estimate := lane.ready.popleft()) or number == 0:
+                    poses.append(self._pose(observation, number, estimate))
+            self._count += 1
+        return poses
+
+    def _pose(self, observation: Observation, number: int, estimate: Estimate | None) -> TrackedPose:
+        time, size, people, hint = observation
         if estimate is None:
-            return TrackedPose.absent(number, time, self._latent_axes)
-        return TrackedPose.of(
-            number, time, estimate, Lens(*size, self._options.field_of_view), self._options.stature
-        )
+            pose = TrackedPose.absent(self._count, time, self._latent_axes)
+        else:
+            lens = Lens(*size, self._options.field_of_view)
+            pose = TrackedPose.of(self._count, time, estimate, lens, self._options.stature)
+            if trouble := people[number].trouble:
+                pose = replace(pose, status="unsure", hint=str(trouble))
+        if number or hint:
+            pose = replace(pose, person=number, hint=pose.hint or str(hint or ""))
+        return pose

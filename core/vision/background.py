@@ -9,42 +9,91 @@ import cv2
 import numpy as np
 
 from core.jit import kernel
-from core.vision.silhouette import Box
+from core.vision import lighting
+from core.vision.boxes import Box, region
+from core.vision.subtraction import BLACK, changes
 
-BLACK = 16  # Video levels start here.
-_EXPOSURE_GRID = 24
 _SPREADS = 3.0  # Quartile spreads that a pixel may stray.
 _TREMBLE = 0.12  # The share of an edge's height that a trembling tripod moves.
+_RELIT = 0.12  # The share of the scene that must newly differ before a change of light is suspected.
+_DEAD_BAND = 2  # Levels. Were slow changes of exposure learned, they would be missed behind a still person.
 
 
 class Background:
-    """`picture`, and `restlessness` (2, H, W): how far luma and chroma stray with nobody there."""
+    """`picture`; `restlessness` (2, H, W), how far luma and chroma stray with nobody there; `known` (H, W),
+    1 where the scene has been seen; and `exposure`, as of the last picture that was met.
+    """
 
-    def __init__(self, samples: Sequence[np.ndarray]) -> None:
-        """The median of pictures that show each place empty more often than not."""
-        ranked = _sort_pixels(samples)
-        middle, reach = len(ranked) // 2, (len(ranked) - 1) // 4
-        self.picture = ranked[middle]
+    def __init__(self, samples: Sequence[np.ndarray], people: Sequence[np.ndarray] = ()) -> None:
+        """The median of pictures, less the 0/1 masks of the `people` in each, if those are known."""
+        if people:
+            ranked = np.stack(
+                _sort_pixels([s | m * np.uint8(255) for s, m in zip(samples, people, strict=True)])
+            )
+            count = len(samples) - np.sum(people, axis=0, dtype=np.int16)
+            middle, reach = count // 2, np.maximum(count - 1, 0) // 4
+            low, self.picture, high = (
+                np.take_along_axis(ranked, rank[None, None], axis=0)[0]
+                for rank in (middle - reach, middle, middle + reach)
+            )
+            self.known = (count > 0).view(np.uint8)
+        else:
+            layers, half, quarter = _sort_pixels(samples), len(samples) // 2, (len(samples) - 1) // 4
+            low, self.picture, high = layers[half - quarter], layers[half], layers[half + quarter]
+            self.known = np.ones(self.picture.shape[1:], np.uint8)
         # A passer-by widens the spread on one side only; leaves, flicker and sensor noise widen both.
-        spread = np.minimum(self.picture - ranked[middle - reach], ranked[middle + reach] - self.picture)
+        spread = np.minimum(self.picture - low, high - self.picture)
         luma, chroma = (
             cv2.blur(cv2.convertScaleAbs(plane, alpha=_SPREADS), (5, 5))
             for plane in (spread[0], spread[1:].max(axis=0))
         )
-        edges = cv2.morphologyEx(self.picture[0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        edges = steepness(self.picture[0]) * cv2.erode(self.known, None)
         self.restlessness = np.stack([cv2.addWeighted(luma, 1, edges, _TREMBLE, 0), chroma])
+        self.exposure = (1.0, 0.0, 0.0)
+        self._usual_misfit = 0.0
 
-    def exposure(self, picture: np.ndarray) -> tuple[float, float, float]:
-        """The gain on Y and the shifts of U and V that the camera has applied since."""
-        return _exposure(picture, self.picture)
+    def meet(self, picture: np.ndarray, people: Sequence[Box]) -> float:
+        """Take on the light of a picture. Returns the share of the scene that differs all the same."""
+        grid = lighting.grid_outside(people, picture.shape)
+        self.exposure, misfit = lighting.exposure(picture, self.picture, *grid)
+        if misfit > self._usual_misfit + _RELIT:
+            relit = lighting.relit(self.picture, picture, *grid)
+            exposure, rest = lighting.exposure(picture, relit, *grid)
+            if rest < 0.7 * misfit:
+                self.picture, self.exposure, misfit = relit, exposure, rest
+            self._usual_misfit = misfit
+        self._usual_misfit = min(self._usual_misfit, misfit)
+        return misfit
 
-    def drift_toward(self, picture: np.ndarray, keep: Box | None) -> None:
-        """One step of a running median, which never learns a person who stands still inside `keep`."""
-        _drift(self.picture, picture, keep or (0, 0, 0, 0))
+    def changes(self, picture: np.ndarray, box: Box, row_step: int = 1) -> np.ndarray:
+        return changes(picture, self.picture, self.restlessness, self.exposure, box, row_step)
+
+    def move(self, homography: np.ndarray, picture: np.ndarray) -> None:
+        """Follow the camera to `picture`, which also supplies what has come into view."""
+        self.picture = warped(self.picture, homography, picture)
+        self.restlessness = warped(self.restlessness, homography, self.restlessness)
+        self.known = warped(self.known[None], homography, np.ones_like(self.known[None]))[0]
+
+    def learn(self, picture: np.ndarray, free: np.ndarray, step: int) -> None:
+        """Where `free` (H, W) is 1, a running median takes a step of some levels, and gaps are filled."""
+        _learn(self.picture, self.known, picture, free, self.exposure, step)
 
     def replace(self, picture: np.ndarray, box: Box) -> None:
-        left, top, right, bottom = box
-        self.picture[:, top:bottom, left:right] = picture[:, top:bottom, left:right]
+        free = np.zeros_like(self.known)
+        free[region(box)] = 1
+        self.learn(picture, free, 255)
+
+
+def steepness(luma: np.ndarray) -> np.ndarray:
+    return cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+
+
+def warped(planes: np.ndarray, homography: np.ndarray, beyond: np.ndarray) -> np.ndarray:
+    """Planes (N, H, W) moved, over a copy of `beyond`."""
+    moved = beyond.copy()
+    for plane, target in zip(planes, moved, strict=True):
+        cv2.warpPerspective(plane, homography, plane.shape[::-1], target, borderMode=cv2.BORDER_TRANSPARENT)
+    return moved
 
 
 def _sort_pixels(samples: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -60,38 +109,18 @@ def _sort_pixels(samples: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 
 @kernel
-def _exposure(picture: np.ndarray, empty: np.ndarray) -> tuple:
-    """Medians over a grid, by histogram. Gains are counted in steps of 1/100."""
-    counts, (_, height, width) = np.zeros((3, 512), dtype=np.int64), picture.shape
-    for i in range(_EXPOSURE_GRID):
-        for j in range(_EXPOSURE_GRID):
-            row, column = (
-                (2 * i + 1) * height // (2 * _EXPOSURE_GRID),
-                (2 * j + 1) * width // (2 * _EXPOSURE_GRID),
-            )
-            now, then = float(picture[0, row, column]) - BLACK, float(empty[0, row, column]) - BLACK
-            counts[0, min(int(100 * max(now, 4.0) / max(then, 4.0) + 0.5), 511)] += 1
-            for plane in (1, 2):
-                counts[
-                    plane, 256 + np.int64(picture[plane, row, column]) - np.int64(empty[plane, row, column])
-                ] += 1
-    medians = np.zeros(3)
+def _learn(
+    empty: np.ndarray, known: np.ndarray, picture: np.ndarray, free: np.ndarray, exposure: tuple, step: int
+) -> None:
+    f, seen, allowed = np.float32, known.reshape(-1), free.reshape(-1)
     for plane in range(3):
-        below = 0
-        for level in range(512):
-            below += counts[plane, level]
-            medians[plane] += 2 * below < _EXPOSURE_GRID**2
-    return medians[0] / 100, medians[1] - 256, medians[2] - 256
-
-
-@kernel
-def _drift(empty: np.ndarray, picture: np.ndarray, keep: tuple) -> None:
-    left, top, right, bottom = keep
-    kept = empty[:, top:bottom, left:right].copy()
-    old, new = empty.reshape(-1), picture.reshape(-1)
-    for i in range(len(old)):
-        old[i] += np.uint8(new[i] > old[i]) - np.uint8(new[i] < old[i])
-    for plane in range(3):
-        for row in range(kept.shape[1]):
-            for column in range(kept.shape[2]):
-                empty[plane, top + row, left + column] = kept[plane, row, column]
+        scale = f(1 / exposure[0] if plane == 0 else 1)
+        offset = f(BLACK * (1 - scale) if plane == 0 else -exposure[plane]) + f(0.5)
+        old, new = empty[plane].reshape(-1), picture[plane].reshape(-1)
+        for i in range(len(old)):
+            gap = np.int32(min(max(scale * f(new[i]) + offset, f(0)), f(255))) - np.int32(old[i])
+            most = np.int32(step if seen[i] else 255)
+            moves = (allowed[i] != 0) & (abs(gap) > _DEAD_BAND)
+            old[i] += np.uint8(min(max(gap, -most), most) if moves else 0)
+    for i in range(len(seen)):
+        seen[i] |= allowed[i]

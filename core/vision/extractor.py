@@ -1,115 +1,144 @@
-"""From each frame to the main person's silhouette."""
+"""From each frame to its people's silhouettes, by the cheapest method that the footage allows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from core.camera import Lens
 from core.vision.background import Background
-from core.vision.silhouette import Box, Silhouette, find_person
-from core.vision.subtraction import changes, peel_shadows
+from core.vision.camera_motion import CameraWatch
+from core.vision.finders import BackgroundFinder, NetworkFinder, clear_of
+from core.vision.hints import Hint
+from core.vision.people import Person, Roster
+from core.vision.segmenter import Network
+from core.vision.silhouette import Silhouette, covered_by, find_figures
+from core.vision.subtractor import HAUNTED
 
-_COARSE = 4  # Pixels to a cell of the search over the whole picture.
-_UPKEEP_SECONDS = 0.25
+BY_BACKGROUND = "background subtraction"
 _LEARNING_SECONDS, _LEARNING_GAP = 1.0, 0.1
-_SQUARE = np.ones((3, 3), np.uint8)
+_OUTDATED = 0.5  # The share of the scene that differs from a background which is past mending.
+_DARK = 40  # Luma that next to nothing in the picture reaches.
+
+
+class Seen(NamedTuple):
+    """`who` is the same object for as long as it is the same person. With `trouble`, do not trust the outline."""
+
+    who: Person
+    silhouette: Silhouette
+    trouble: Hint | None
+
+
+class View(NamedTuple):
+    """People by their numbers, and a hint about the whole picture."""
+
+    people: dict[int, Seen]
+    hint: Hint | None = None
 
 
 class MaskExtractor:
     """For frames (H, W) that are silhouettes already."""
 
-    def __init__(self, lens: Lens) -> None:
-        self._lens = lens
-        self._last: Box | None = None
+    method = "the given masks"
 
-    def __call__(self, time: float, levels: np.ndarray) -> Silhouette | None:
-        threshold = 0 if levels.max() == 1 else 127
-        person = find_person((levels > threshold).view(np.uint8), self._lens, (0, 0), self._last)
-        self._last = person.box if person else None
-        return person
+    def __init__(self, lens: Lens, roster: Roster) -> None:
+        self._lens, self._roster = lens, roster
+
+    def __call__(self, time: float, levels: np.ndarray) -> View:
+        mask = (levels > (0 if levels.max() == 1 else 127)).view(np.uint8)
+        picture = np.broadcast_to(mask * np.uint8(255), (3, *mask.shape))
+        people = self._roster.update(time, find_figures(mask, self._lens), picture)
+        return View({number: Seen(who, who.figure, who.trouble) for number, who in people.items()})
 
 
-class BackgroundExtractor:
-    """For pictures from a fixed camera. Without samples of the scene, it learns it from the first second."""
+class Extractor:
+    """For pictures. It goes by the `background`, or learns one from the first second.
 
-    def __init__(self, lens: Lens, samples: Sequence[np.ndarray] = ()) -> None:
-        self._lens = lens
-        self._background = Background(samples) if samples else None
-        self._samples: list[tuple[float, np.ndarray]] = []
-        self._last: Box | None = None
-        self._kept_up = -np.inf
+    If that fails, it asks `rescue` for the network, once, and from then on goes by that.
+    """
 
-    def __call__(self, time: float, picture: np.ndarray) -> Silhouette | None:
+    def __init__(
+        self,
+        lens: Lens,
+        roster: Roster,
+        background: Background | None = None,
+        network: Network | None = None,
+        rescue: Callable[[], Network | None] = lambda: None,
+    ) -> None:
+        self._lens, self._roster, self._background, self._rescue = lens, roster, background, cache(rescue)
+        self._by_background = BackgroundFinder(lens)
+        self._by_network = network and NetworkFinder(lens, network)
+        self._camera: CameraWatch | None = None
+        self._samples: list[tuple[float, np.ndarray, np.ndarray]] = []
+
+    @property
+    def method(self) -> str:
+        if not self._by_network:
+            return BY_BACKGROUND
+        return "the network and a background" if self._background else "the network on every frame"
+
+    def __call__(self, time: float, picture: np.ndarray) -> View:
         if picture.shape != (3, self._lens.height, self._lens.width):
             raise ValueError(f"A picture of shape {picture.shape} does not fit {self._lens}")
-        if self._background is None:
-            self._learn(time, picture)
-            return None
-        exposure = self._background.exposure(picture)
-        upkeep = time - self._kept_up >= _UPKEEP_SECONDS
-        first, second = (self._anywhere, self._near_last) if upkeep else (self._near_last, self._anywhere)
-        person = first(self._background, picture, exposure) or second(self._background, picture, exposure)
-        if person and (upkeep or self._last is None) and _is_ghost(person, picture, self._background):
-            self._background.replace(picture, self._around(person.box, 0.05))
-            person = None
-        if upkeep:
-            self._background.drift_toward(picture, self._around(person.box, 0.15) if person else None)
-            self._kept_up = time
-        self._last = person.box if person else None
-        return person
+        self._camera = self._camera or CameraWatch(
+            (self._background.picture if self._background else picture)[0]
+        )
+        self._follow_scene(time, picture, self._camera)
+        trouble = self._failure(self._camera)
+        if trouble and (network := self._rescue()):
+            self._by_network, self._background, trouble = NetworkFinder(self._lens, network), None, None
 
-    def _learn(self, time: float, picture: np.ndarray) -> None:
-        if not self._samples or time - self._samples[-1][0] >= _LEARNING_GAP:
-            self._samples.append((time, picture))
-        if time - self._samples[0][0] >= _LEARNING_SECONDS:
-            self._background = Background([sample for _, sample in self._samples])
+        if self._by_network:
+            figures = self._by_network(time, picture, self._background, self._roster)
+        elif self._background:
+            figures = self._by_background(time, picture, self._background, self._roster)
+        else:
+            figures = []
+        if self._camera.sweeping:
+            figures = [replace(figure, camera_moves=True) for figure in figures]
+        people = self._roster.update(time, figures, picture)
+        if self._background is None:
+            self._learn(time, picture, figures, self._camera)
+        seen = {number: Seen(who, who.figure, trouble or who.trouble) for number, who in people.items()}
+        return View(seen, trouble or self._hint(picture, self._camera))
+
+    def _follow_scene(self, time: float, picture: np.ndarray, camera: CameraWatch) -> None:
+        people = self._roster.expected(time)
+        homography = camera(time, picture[0], people)
+        if self._by_network and camera.shaking:
+            self._background = None
+        if self._background:
+            if homography is not None:
+                self._background.move(homography, picture)
+            if self._background.meet(picture, people) > _OUTDATED:
+                self._background.learn(picture, clear_of(people, picture.shape), 255)
+
+    def _failure(self, camera: CameraWatch) -> Hint | None:
+        if self._by_network:
+            return None
+        if camera.shaking:
+            return Hint.CAMERA_MOVED
+        return Hint.IN_BACKGROUND if self._by_background.haunting > 1.5 * HAUNTED else None
+
+    def _learn(
+        self, time: float, picture: np.ndarray, figures: list[Silhouette], camera: CameraWatch
+    ) -> None:
+        if self._by_network and not camera.calm:
+            self._samples.clear()
+        elif not self._samples or time - self._samples[-1][0] >= _LEARNING_GAP:
+            self._samples.append((time, picture, covered_by(figures, picture.shape)))
+        if self._samples and time - self._samples[0][0] >= _LEARNING_SECONDS:
+            _, pictures, masks = zip(*self._samples, strict=True)
+            self._background = Background(pictures, masks)
             self._samples.clear()
 
-    def _near_last(self, background: Background, picture: np.ndarray, exposure: tuple) -> Silhouette | None:
-        return self._last and self._within(background, picture, exposure, self._last)
-
-    def _anywhere(self, background: Background, picture: np.ndarray, exposure: tuple) -> Silhouette | None:
-        whole = (0, 0, self._lens.width, self._lens.height)
-        rows = changes(picture, background.picture, background.restlessness, exposure, whole, _COARSE)
-        cells = (cv2.blur(rows[:, ::_COARSE] * np.uint8(100), (3, 3)) > 70).view(np.uint8)
-        last = self._last and _scaled(self._last, 1 / _COARSE)
-        rough = find_person(cells, Lens(cells.shape[1], cells.shape[0]), (0, 0), last, fewest_rows=5)
-        return rough and self._within(background, picture, exposure, _scaled(rough.box, _COARSE))
-
-    def _within(
-        self, background: Background, picture: np.ndarray, exposure: tuple, near: Box
-    ) -> Silhouette | None:
-        box = self._around(near, 0.2)
-        changed = changes(picture, background.picture, background.restlessness, exposure, box, 1)
-        mask = peel_shadows(changed, picture[0], background.picture[0], background.restlessness[0], *box[:2])
-        # A vote among neighbours drops specks and seals the places where clothes match the scene.
-        side = 2 * min(round((near[3] - near[1]) / 100), 3) + 1
-        votes = cv2.boxFilter(mask, -1, (side, side), normalize=False)
-        return find_person((votes > 0.45 * side**2).view(np.uint8), self._lens, box[:2], near)
-
-    def _around(self, box: Box, share: float) -> Box:
-        left, top, right, bottom = box
-        margin = round(share * (bottom - top)) + _COARSE
-        return (
-            max(left - margin, 0),
-            max(top - margin, 0),
-            min(right + margin, self._lens.width),
-            min(bottom + margin, self._lens.height),
-        )
-
-
-def _scaled(box: Box, factor: float) -> Box:
-    left, top, right, bottom = (round(edge * factor) for edge in box)
-    return left, top, right, bottom
-
-
-def _is_ghost(person: Silhouette, picture: np.ndarray, background: Background) -> bool:
-    """Whether the outline is an edge in the background rather than in the picture: something has left."""
-    left, top, right, bottom = person.box
-    rim = cv2.morphologyEx(person.mask, cv2.MORPH_GRADIENT, _SQUARE)
-    now, then = (
-        cv2.mean(cv2.morphologyEx(luma[top:bottom, left:right], cv2.MORPH_GRADIENT, _SQUARE), rim)[0]
-        for luma in (picture[0], background.picture[0])
-    )
-    return then > 1.5 * now
+    def _hint(self, picture: np.ndarray, camera: CameraWatch) -> Hint | None:
+        if np.count_nonzero(picture[0, ::16, ::16] > _DARK) < 0.02 * picture[0, ::16, ::16].size:
+            return Hint.DARK
+        if not self._background and not self._by_network:
+            return Hint.LEARNING
+        if camera.sweeping:
+            return Hint.CAMERA_MOVES if camera.shaking else Hint.CAMERA_MOVED
+        return None

@@ -1,28 +1,53 @@
-"""One person's outline, picked out of a foreground mask."""
+"""People's outlines, picked out of a foreground mask."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from core.camera import Lens
 from core.jit import kernel
+from core.vision.boxes import Box, around, common, overlaps, region, union
 
 SMALLEST = 0.1  # Of the frame's shorter side: a person must be this tall.
 _MOST_PIECES = 48
+_MOST_FIGURES = 12
 _LONGEST_BRIDGE = 0.2  # Of the silhouette's height.
-
-Box = tuple[int, int, int, int]  # Left, top, right, bottom; the last two are outside it.
 
 
 @dataclass(frozen=True, eq=False)
 class Silhouette:
-    """A 0/1 mask whose corner is at (left, top) of the picture that `lens` describes."""
+    """A 0/1 mask whose corner is at (left, top) of the picture that `lens` describes.
+
+    While `camera_moves`, a change of place in the picture says nothing about travel.
+    """
 
     mask: np.ndarray
     left: int
     top: int
     lens: Lens
+    camera_moves: bool = False
+
+    @classmethod
+    def cropped(cls, mask: np.ndarray, box: Box, lens: Lens) -> "Silhouette | None":
+        """Of a mask that fills `box`, unless it is empty."""
+        x, y, width, height = cv2.boundingRect(mask)
+        tight = np.ascontiguousarray(mask[y : y + height, x : x + width])
+        return cls(tight, box[0] + x, box[1] + y, lens) if height else None
+
+    @cached_property
+    def area(self) -> int:
+        return cv2.countNonZero(self.mask)
+
+    def within(self, box: Box) -> np.ndarray:
+        """The mask over another box."""
+        mask = np.zeros((box[3] - box[1], box[2] - box[0]), np.uint8)
+        if overlaps(box, self.box):
+            shared = common(box, self.box)
+            mask[region(shared, box)] = self.mask[region(shared, self.box)]
+        return mask
 
     @property
     def box(self) -> Box:
@@ -40,18 +65,28 @@ class Silhouette:
         return sum(np.count_nonzero(pixels) for touches, pixels in edges if touches) / len(self.mask)
 
 
-def find_person(
-    foreground: np.ndarray,
-    lens: Lens,
-    corner: tuple[int, int] = (0, 0),
-    previous: Box | None = None,
-    fewest_rows: int = 20,
-) -> Silhouette | None:
-    """The main figure, large and near the last one, in a 0/1 mask of the picture from `corner` on."""
+def covered_by(people: Sequence[Silhouette], shape: tuple[int, ...]) -> np.ndarray:
+    """A 0/1 mask of the picture: the people, and as much around them as their outlines may have missed."""
+    mask = np.zeros(shape[-2:], np.uint8)
+    for person in people:
+        box, side = around(person.box, 0.01, shape), 2 * round(len(person.mask) / 100) + 3
+        mask[region(box)] |= cv2.dilate(person.within(box), np.ones((side, side), np.uint8))
+    return mask
+
+
+def find_person(foreground: np.ndarray, lens: Lens) -> Silhouette | None:
+    """The largest figure in a 0/1 mask of the picture."""
+    return max(find_figures(foreground, lens), key=lambda figure: figure.area, default=None)
+
+
+def find_figures(
+    foreground: np.ndarray, lens: Lens, corner: tuple[int, int] = (0, 0), fewest_rows: int = 20
+) -> list[Silhouette]:
+    """All that could be a person, in a 0/1 mask of the picture from `corner` on."""
     x, y, width, height = cv2.boundingRect(foreground)
     least = max(SMALLEST * min(lens.width, lens.height), fewest_rows)
     if height < least:
-        return None
+        return []
     left, top = corner[0] + x, corner[1] + y
     _, labels, stats, _ = cv2.connectedComponentsWithStats(
         foreground[y : y + height, x : x + width], connectivity=8
@@ -61,21 +96,16 @@ def find_person(
         _Blob([label], (left + x, top + y, left + x + w, top + y + h), area)
         for label, (x, y, w, h, area) in zip(largest.tolist(), stats[largest].tolist(), strict=True)
     ]
-    figures = [blob for blob in _join(pieces) if blob.could_be_person(least, lens)]
-    if not figures:
-        return None
-    main = max(figures, key=lambda blob: blob.area * (3 if previous and overlaps(blob.box, previous) else 1))
-    chosen = np.zeros(len(stats), dtype=np.bool_)
-    chosen[main.labels] = True
-    mask = _bridged(
-        labels, chosen, main.box[0] - left, main.box[1] - top, main.box[2] - left, main.box[3] - top
-    )
-    _fill_bands(mask)
-    return Silhouette(mask, *main.box[:2], lens)
-
-
-def overlaps(a: Box, b: Box) -> bool:
-    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+    figures = []
+    for blob in [blob for blob in _join(pieces) if blob.could_be_person(least, lens)][:_MOST_FIGURES]:
+        chosen = np.zeros(len(stats), dtype=np.bool_)
+        chosen[blob.labels] = True
+        mask = _bridged(
+            labels, chosen, blob.box[0] - left, blob.box[1] - top, blob.box[2] - left, blob.box[3] - top
+        )
+        _fill_bands(mask)
+        figures.append(Silhouette(mask, *blob.box[:2], lens))
+    return figures
 
 
 @dataclass
@@ -102,8 +132,7 @@ class _Blob:
         if piece.area >= 0.004 * self.area:  # Anything smaller is speckle.
             self.labels += piece.labels
             self.area += piece.area
-            a, b, c, d = piece.box
-            self.box = min(left, a), min(top, b), max(right, c), max(bottom, d)
+            self.box = union(self.box, piece.box)
         return True
 
 

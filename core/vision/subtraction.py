@@ -3,8 +3,8 @@
 import numpy as np
 
 from core.jit import inline, kernel
-from core.vision.background import BLACK
 
+BLACK = 16  # Video levels start here.
 FAINT, STRONG = 1, 2  # A faint change could be a shadow or a reflection; a strong one could not.
 _LUMA_NOISE, _LUMA_SHARE, _CHROMA_NOISE = 6.0, 0.05, 5.0
 _DARKEST_SHADOW, _BRIGHTEST_REFLECTION, _REFLECTED_CHROMA = 0.25, 1.15, 8.0

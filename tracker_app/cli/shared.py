@@ -19,6 +19,9 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "fps": (float, "N", "The frame rate of a folder of images; 30 if not given."),
     "duration": (float, "S", "Stop after this many seconds of input."),
     "background": (Path, "IMAGE", "A picture of the empty scene."),
+    "segmenter": (Path, "FILE", "The segmentation network, which is otherwise fetched once if it is needed."),
+    "silhouettes": (str, "HOW", "By a background or by the network; auto if not given."),
+    "people": (int, "N", "Track up to this many people; 1 if not given."),
     "model": (Path, "FILE", "A motion model made by `train`."),
 }
 

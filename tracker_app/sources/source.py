@@ -29,3 +29,7 @@ class Source(ABC):
     def samples(self, count: int) -> Iterator[Frame]:
         """About `count` frames from all over the input, if it can be read ahead."""
         return iter(())
+
+    def stop(self) -> None:
+        """End `frames` soon, even if it is waiting for a picture. Any thread may call this."""
+        return

@@ -1,0 +1,54 @@
+"""Figures as what differs from the background."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from core.camera import Lens
+from core.vision.background import Background, steepness
+from core.vision.boxes import Box, apart, around, overlaps, region, whole
+from core.vision.silhouette import Silhouette, find_figures
+from core.vision.subtraction import peel_shadows
+
+GHOST = 0.7  # The ghostliness of an outline that somebody has left behind.
+HAUNTED = 0.15  # That of one who is partly in the background.
+_COARSE = 4  # Pixels to a cell of the search over the whole picture.
+
+
+def changed_places(background: Background, picture: np.ndarray) -> list[Box]:
+    """Roughly where figures are, from a coarse look at the whole picture."""
+    rows = background.changes(picture, whole(picture.shape), _COARSE)[:, ::_COARSE]
+    cells = cv2.blur(rows * background.known[::_COARSE, ::_COARSE][: len(rows)] * np.uint8(100), (3, 3)) > 70
+    rough = find_figures(cells.view(np.uint8), Lens(cells.shape[1], cells.shape[0]), fewest_rows=5)
+    return [tuple(_COARSE * edge for edge in figure.box) for figure in rough]
+
+
+def subtract(
+    background: Background, picture: np.ndarray, places: Sequence[Box], lens: Lens
+) -> list[Silhouette]:
+    """The figures in and around some places."""
+    figures = []
+    for box in apart(around(place, 0.2, picture.shape) for place in places):
+        changed = background.changes(picture, box)
+        mask = peel_shadows(changed, picture[0], background.picture[0], background.restlessness[0], *box[:2])
+        # A vote among neighbours drops specks and seals the places where clothes match the scene.
+        tallest = max(place[3] - place[1] for place in places if overlaps(place, box))
+        side = 2 * min(round(tallest / 100), 3) + 1
+        votes = cv2.boxFilter(mask, -1, (side, side), normalize=False)
+        figures += find_figures((votes > 0.45 * side**2).view(np.uint8), lens, box[:2])
+    return figures
+
+
+def ghostliness(figure: Silhouette, picture: np.ndarray, background: Background) -> float:
+    """The share of an outline's clear edges that are in the background rather than in the picture."""
+    box = around(figure.box, 0, picture.shape)
+    mask = figure.within(box)
+    rim = mask > cv2.erode(mask, None)
+    now, then = (
+        cv2.dilate(steepness(planes[0][region(box)]), None)[rim].astype(np.float32)
+        for planes in (picture, background.picture)
+    )
+    then *= background.exposure[0]
+    old, new = np.count_nonzero(then > 2 * now + 4), np.count_nonzero(now > 2 * then + 4)
+    return old / max(old + new, 0.1 * len(now), 1)
