@@ -36,7 +36,8 @@ def read_network(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {cause.strerror}. Check the path.") from cause
     if hashlib.sha256(tflite).hexdigest() != _SHA256:
         raise InputError(
-            f"{path} is not the segmentation network: its checksum differs. Take {_MEMBER} from the {_WHEEL} wheel."
+            f"{path} is not the segmentation network: its checksum differs. "
+            f"Take {_MEMBER} from the {_WHEEL} wheel."
         )
     return tflite
 

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from assets import SHIPPED_MODEL
+from calibration.camera_file import Calibration, read_camera
 from core.body.skeleton import STATURE
-from core.camera import DEFAULT_FOV
+from core.camera import DEFAULT_FOV, Lens
 from core.errors import InputError
 from core.tracking.flips import Flip
 from core.tracking.model_file import read_model
@@ -46,6 +48,7 @@ class Options:
     silhouettes: str = "auto"
     people: int = 1
     pick: tuple[float, float, float] | None = None  # Person 0 is whoever is at this pixel u, v at this time.
+    camera: PathLike | None = None
     model: MotionModel | PathLike | None = None
     flips: Sequence[Flip] = ()
     insight: bool = False  # Whether poses carry their `insight`, which takes a little time.
@@ -56,6 +59,8 @@ class Options:
                 raise InputError(f"--{name} is {value:g}, but it must be from {low:g} to {high:g} {unit}.")
         if self.masks and self.background is not None:
             raise InputError("Masks have no background. Leave out either --masks or --background.")
+        if self.camera is not None and self.fov is not None:
+            raise InputError("A camera file holds the field of view. Leave out either --camera or --fov.")
         if self.silhouettes not in _SILHOUETTES:
             raise InputError(
                 f"--silhouettes is {self.silhouettes}, but it must be {' or '.join(_SILHOUETTES)}."
@@ -65,6 +70,22 @@ class Options:
     def field_of_view(self) -> float:
         return self.fov or DEFAULT_FOV
 
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        return None if self.camera is None else read_camera(Path(self.camera))
+
+    def lens(self, size: tuple[int, int]) -> Lens:
+        """Of the full, upright frame."""
+        if self.calibration:
+            return self.calibration.lens(size, self.stature / STATURE)
+        return Lens(*size, self.fov or DEFAULT_FOV)
+
+    def assumptions(self) -> str:
+        assumed = [f"a stature of {STATURE:.2f} m (--height)"] * (self.height is None)
+        if self.fov is None and self.camera is None:
+            assumed.append(f"a field of view of {DEFAULT_FOV:g} degrees (--fov or --camera)")
+        return f"Distances assume {' and '.join(assumed)}." if assumed else ""
+
     @property
     def stature(self) -> float:
         return self.height or STATURE
@@ -73,5 +94,5 @@ class Options:
         return self.model if isinstance(self.model, MotionModel) else load_model(self.model)
 
     def files(self) -> list[Path]:
-        given = (self.background, self.segmenter, self.model)
+        given = (self.background, self.segmenter, self.camera, self.model)
         return [Path(path) for path in given if isinstance(path, str | os.PathLike)]

@@ -44,6 +44,7 @@ class Pipeline:
 
     def __init__(self, given: Source | PathLike | int, options: Options) -> None:
         self.options, self.model = options, options.motion_model()
+        _ = options.calibration
         self.source = given if isinstance(given, Source) else open_source(given, options)
         self.causal = options.causal or self.source.live
         self.statuses: Counter[str] = Counter()

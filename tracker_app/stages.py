@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from core.vision.silhouette import Silhouette
 from tracker_app.method import choose_extractor
 from tracker_app.options import Options
 from tracker_app.results import TrackedPose
-from tracker_app.sources.frame import WORKING_SIZE, Frame, Size, check_size, shrunk
+from tracker_app.sources.frame import WORKING_SIZE, Frame, check_size, shrunk
 from tracker_app.sources.source import Source
 
 Samples = Callable[[int], Iterable[Frame]]
@@ -32,7 +32,7 @@ class Sighted(NamedTuple):
 
 class Observation(NamedTuple):
     time: float
-    size: Size
+    lens: Lens
     people: dict[int, Sighted]
     hint: Hint | None
 
@@ -50,7 +50,8 @@ class Spotter:
         check_size("The picture", *first.size)
         self._masks, self._size = options.masks, shrunk(first.size, WORKING_SIZE)
         self._scale = self._size[0] / first.size[0]
-        lens, self.roster = Lens(*self._size, options.field_of_view), Roster(options.people)
+        self.lens, self.roster = options.lens(first.size), Roster(options.people)
+        lens = self.lens.resized(*self._size)
         self._picks: deque[tuple[float, float, float]] = deque()
         self.extract: MaskExtractor | Extractor = (
             MaskExtractor(lens, self.roster)
@@ -64,7 +65,7 @@ class Spotter:
         return self.extract(frame.time, frame.grey(self._size) if self._masks else frame.picture(self._size))
 
     def pick(self, u: float, v: float, time: float = -math.inf) -> None:
-        """From that time on, whoever is then at a pixel of the full frame is person 0. Safe from any thread."""
+        """Make person 0 of whoever is at a pixel of the full frame at that time. Safe from any thread."""
         self._picks.append((u * self._scale, v * self._scale, time))
 
     def pick_as(self, rehearsal: "Spotter", frames: Iterable[Frame], u: float, v: float, time: float) -> None:
@@ -103,10 +104,10 @@ class Observer:
             number: Sighted(who, sight(frame.time, silhouette, self._model), trouble)
             for number, (who, silhouette, trouble) in view.people.items()
         }
-        return Observation(frame.time, frame.size, people, view.hint)
+        return Observation(frame.time, self.spotter.lens, people, view.hint)
 
 
-def silhouettes(source: Source, options: Options) -> Iterator[tuple[float, Silhouette | None]]:
+def silhouettes(source: Source, options: Options) -> Generator[tuple[float, Silhouette | None], None, None]:
     """Each frame's time, and the main person's silhouette."""
     spot = None
     for frame in source.frames():
@@ -165,11 +166,10 @@ class Follower:
         return poses
 
     def _pose(self, observation: Observation, number: int, estimate: Estimate | None) -> TrackedPose:
-        time, size, people, hint = observation
+        time, lens, people, hint = observation
         if estimate is None:
             pose = TrackedPose.absent(self._count, time, self._latent_axes)
         else:
-            lens = Lens(*size, self._options.field_of_view)
             pose = TrackedPose.of(self._count, time, estimate, lens, self._options.stature)
             if trouble := people[number].trouble:
                 pose = replace(pose, status="unsure", hint=str(trouble))

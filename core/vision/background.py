@@ -13,6 +13,7 @@ from core.vision import lighting
 from core.vision.boxes import Box, region
 from core.vision.subtraction import BLACK, changes
 
+SQUARE = np.ones((3, 3), np.uint8)
 _SPREADS = 3.0  # Quartile spreads that a pixel may stray.
 _TREMBLE = 0.12  # The share of an edge's height that a trembling tripod moves.
 _RELIT = 0.12  # The share of the scene that must newly differ before a change of light is suspected.
@@ -30,13 +31,13 @@ class Background:
             ranked = np.stack(
                 _sort_pixels([s | m * np.uint8(255) for s, m in zip(samples, people, strict=True)])
             )
-            count = len(samples) - np.sum(people, axis=0, dtype=np.int16)
+            count = len(samples) - np.stack(people).sum(axis=0, dtype=np.int16)
             middle, reach = count // 2, np.maximum(count - 1, 0) // 4
             low, self.picture, high = (
                 np.take_along_axis(ranked, rank[None, None], axis=0)[0]
                 for rank in (middle - reach, middle, middle + reach)
             )
-            self.known = (count > 0).view(np.uint8)
+            self.known: np.ndarray = (count > 0).view(np.uint8)
         else:
             layers, half, quarter = _sort_pixels(samples), len(samples) // 2, (len(samples) - 1) // 4
             low, self.picture, high = layers[half - quarter], layers[half], layers[half + quarter]
@@ -47,7 +48,7 @@ class Background:
             cv2.blur(cv2.convertScaleAbs(plane, alpha=_SPREADS), (5, 5))
             for plane in (spread[0], spread[1:].max(axis=0))
         )
-        edges = steepness(self.picture[0]) * cv2.erode(self.known, None)
+        edges = steepness(self.picture[0]) * cv2.erode(self.known, SQUARE)
         self.restlessness = np.stack([cv2.addWeighted(luma, 1, edges, _TREMBLE, 0), chroma])
         self.exposure = (1.0, 0.0, 0.0)
         self._usual_misfit = 0.0
@@ -55,10 +56,10 @@ class Background:
     def meet(self, picture: np.ndarray, people: Sequence[Box]) -> float:
         """Take on the light of a picture. Returns the share of the scene that differs all the same."""
         grid = lighting.grid_outside(people, picture.shape)
-        self.exposure, misfit = lighting.exposure(picture, self.picture, *grid)
+        self.exposure, misfit = lighting.exposure(picture, self.picture, self.restlessness, *grid)
         if misfit > self._usual_misfit + _RELIT:
             relit = lighting.relit(self.picture, picture, *grid)
-            exposure, rest = lighting.exposure(picture, relit, *grid)
+            exposure, rest = lighting.exposure(picture, relit, self.restlessness, *grid)
             if rest < 0.7 * misfit:
                 self.picture, self.exposure, misfit = relit, exposure, rest
             self._usual_misfit = misfit
@@ -85,7 +86,7 @@ class Background:
 
 
 def steepness(luma: np.ndarray) -> np.ndarray:
-    return cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, SQUARE)
 
 
 def warped(planes: np.ndarray, homography: np.ndarray, beyond: np.ndarray) -> np.ndarray:

@@ -50,3 +50,8 @@ def region(box: Box, within: Box = (0, 0, 0, 0)) -> tuple:
     """The box as an index into a picture (..., H, W), or into the part of one that lies `within` a box."""
     left, top = within[:2]
     return ..., slice(box[1] - top, box[3] - top), slice(box[0] - left, box[2] - left)
+
+
+def scaled(box: Box, factor: float) -> Box:
+    left, top, right, bottom = (round(edge * factor) for edge in box)
+    return left, top, right, bottom

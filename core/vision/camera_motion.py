@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from core.vision.boxes import Box, region
+from core.vision.boxes import Box, region, scaled
 
 _STILL = 0.7  # Pixels that a picture may shift unnoticed.
 _CELLS = 10  # Along each side. Each gives one corner at most, so that a person or a caption is outvoted.
@@ -23,8 +23,8 @@ class Landmarks:
     def __init__(self, luma: np.ndarray, avoid: Sequence[Box] = ()) -> None:
         self._small = cv2.pyrDown(luma)
         strength = cv2.cornerMinEigenVal(self._small, 5)
-        for left, top, right, bottom in avoid:
-            strength[region((left // 2, top // 2, right // 2, bottom // 2))] = 0
+        for box in avoid:
+            strength[region(scaled(box, 0.5))] = 0
         height, width = (max((side - 4) // _CELLS, 1) for side in strength.shape)
         cells = strength[2:, 2:][: height * _CELLS, : width * _CELLS]
         cells = cells.reshape(_CELLS, height, _CELLS, width).swapaxes(1, 2).reshape(_CELLS, _CELLS, -1)
@@ -106,4 +106,4 @@ class CameraWatch:
         self._landmarks = Landmarks(luma, people)
         probes = (self._landmarks.corners[:, None] + [(-2, -2), (-2, 2), (2, -2), (2, 2)]).reshape(-1, 2)
         self._probes = probes[:, 1], probes[:, 0]
-        self._levels = luma[self._probes].astype(np.int16)
+        self._levels: np.ndarray = luma[self._probes].astype(np.int16)

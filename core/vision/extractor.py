@@ -24,7 +24,7 @@ _DARK = 40  # Luma that next to nothing in the picture reaches.
 
 
 class Seen(NamedTuple):
-    """`who` is the same object for as long as it is the same person. With `trouble`, do not trust the outline."""
+    """`who` is one object for as long as it is one person. With `trouble`, do not trust the outline."""
 
     who: Person
     silhouette: Silhouette
@@ -69,7 +69,7 @@ class Extractor:
     ) -> None:
         self._lens, self._roster, self._background, self._rescue = lens, roster, background, cache(rescue)
         self._by_background = BackgroundFinder(lens)
-        self._by_network = network and NetworkFinder(lens, network)
+        self._by_network = NetworkFinder(lens, network) if network else None
         self._camera: CameraWatch | None = None
         self._samples: list[tuple[float, np.ndarray, np.ndarray]] = []
 
@@ -97,7 +97,8 @@ class Extractor:
         else:
             figures = []
         if self._camera.sweeping:
-            figures = [replace(figure, camera_moves=True) for figure in figures]
+            loose = replace(self._lens, mount=None)  # A calibrated tilt no longer holds.
+            figures = [replace(figure, lens=loose, camera_moves=True) for figure in figures]
         people = self._roster.update(time, figures, picture)
         if self._background is None:
             self._learn(time, picture, figures, self._camera)

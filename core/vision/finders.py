@@ -15,7 +15,7 @@ from core.vision.silhouette import Silhouette, covered_by, find_figures
 from core.vision.subtractor import GHOST, HAUNTED, changed_places, ghostliness, subtract
 
 _UPKEEP_SECONDS = 0.25
-_SEARCH_SECONDS = 0.5  # Between searches for more people.
+_SEARCH_SECONDS = 0.2  # Between searches for more people.
 
 
 class BackgroundFinder:

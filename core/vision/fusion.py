@@ -12,7 +12,7 @@ from core.vision.boxes import Box, region
 
 # The chance that the network must give a pixel which is as the background, faintly unlike it, strongly
 # unlike it, or where the background is not known.
-_NEEDED = np.float32([0.9, 0.45, -0.1, 0.5])
+_NEEDED = np.array([0.9, 0.45, -0.1, 0.5], np.float32)
 _UNKNOWN = 3
 _FLOOR = 0.25  # Of a person's height. Hard shadows and reflections lie there, so the network has a veto.
 _NEEDED_ON_FLOOR = 0.15

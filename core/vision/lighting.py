@@ -36,7 +36,9 @@ def _grid_outside(people: np.ndarray, height: int, width: int) -> tuple:
 
 
 @kernel
-def exposure(picture: np.ndarray, empty: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> tuple:
+def exposure(
+    picture: np.ndarray, empty: np.ndarray, restlessness: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> tuple:
     """The gain on Y and the shifts of U and V at some points, and the share that those do not explain.
 
     They are medians, by histogram. Gains are counted in steps of 1/100.
@@ -59,7 +61,8 @@ def exposure(picture: np.ndarray, empty: np.ndarray, rows: np.ndarray, columns: 
         now, then = picture[:, rows[k], columns[k]], empty[:, rows[k], columns[k]]
         expected = gain * (float(then[0]) - BLACK)
         tint = abs(float(now[1]) - float(then[1]) - shift_u) + abs(float(now[2]) - float(then[2]) - shift_v)
-        misfits += abs(float(now[0]) - BLACK - expected) > 6 + 0.05 * expected or tint > 6
+        luma, chroma = restlessness[:, rows[k], columns[k]]
+        misfits += abs(float(now[0]) - BLACK - expected) > 6 + 0.05 * expected + luma or tint > 6 + chroma
     return (gain, shift_u, shift_v), misfits / len(rows)
 
 

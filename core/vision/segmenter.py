@@ -30,7 +30,7 @@ def load_network(tflite: bytes) -> Network:
 
 
 def crop_for(box: Box, shape: tuple[int, ...]) -> Box:
-    """What to show the network of a person. It knows busts, and does best on a body that is stretched wide."""
+    """What to show the network of a person. It knows busts, and does best on a body stretched wide."""
     left, top, right, bottom = box
     height = bottom - top
     side = round(max(0.14 * height, (0.72 * height - (right - left)) / 2)) + 2
@@ -47,7 +47,7 @@ def chances(network: Network, picture: np.ndarray, crop: Box) -> np.ndarray:
 
 def is_crisp(figure: Silhouette, chance: np.ndarray, crop: Box) -> bool:
     near = chance[region(figure.box, crop)]
-    return np.count_nonzero(near > 0.9) > _CRISP * np.count_nonzero(near > 0.1)
+    return bool(np.count_nonzero(near > 0.9) > _CRISP * np.count_nonzero(near > 0.1))
 
 
 def search(

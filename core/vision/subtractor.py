@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from core.camera import Lens
-from core.vision.background import Background, steepness
-from core.vision.boxes import Box, apart, around, overlaps, region, whole
+from core.vision.background import SQUARE, Background, steepness
+from core.vision.boxes import Box, apart, around, overlaps, region, scaled, whole
 from core.vision.silhouette import Silhouette, find_figures
 from core.vision.subtraction import peel_shadows
 
@@ -21,7 +21,7 @@ def changed_places(background: Background, picture: np.ndarray) -> list[Box]:
     rows = background.changes(picture, whole(picture.shape), _COARSE)[:, ::_COARSE]
     cells = cv2.blur(rows * background.known[::_COARSE, ::_COARSE][: len(rows)] * np.uint8(100), (3, 3)) > 70
     rough = find_figures(cells.view(np.uint8), Lens(cells.shape[1], cells.shape[0]), fewest_rows=5)
-    return [tuple(_COARSE * edge for edge in figure.box) for figure in rough]
+    return [scaled(figure.box, _COARSE) for figure in rough]
 
 
 def subtract(
@@ -44,11 +44,11 @@ def ghostliness(figure: Silhouette, picture: np.ndarray, background: Background)
     """The share of an outline's clear edges that are in the background rather than in the picture."""
     box = around(figure.box, 0, picture.shape)
     mask = figure.within(box)
-    rim = mask > cv2.erode(mask, None)
+    rim = mask > cv2.erode(mask, SQUARE)
     now, then = (
-        cv2.dilate(steepness(planes[0][region(box)]), None)[rim].astype(np.float32)
+        cv2.dilate(steepness(planes[0][region(box)]), SQUARE)[rim].astype(np.float32)
         for planes in (picture, background.picture)
     )
     then *= background.exposure[0]
-    old, new = np.count_nonzero(then > 2 * now + 4), np.count_nonzero(now > 2 * then + 4)
+    old, new = int(np.sum(then > 2 * now + 4)), int(np.sum(now > 2 * then + 4))
     return old / max(old + new, 0.1 * len(now), 1)

@@ -75,14 +75,15 @@ def _alike(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
     grid = lighting.grid_outside((), pictures[0].shape)
     probes = np.array([picture[0][grid] for picture in pictures], dtype=np.float32)
     usual = pictures[np.abs(probes - probes[:, None]).sum(axis=(1, 2)).argmin()]
+    noise = np.full_like(usual[:2], 6)
     landmarks, samples = Landmarks(usual[0]), []
     for picture in pictures:
         if (homography := landmarks.motion(picture[0])) is not None:
             picture = warped(picture, np.linalg.inv(homography), usual)
-        (gain, *tints), misfit = lighting.exposure(picture, usual, *grid)
+        (gain, *tints), misfit = lighting.exposure(picture, usual, noise, *grid)
         if abs(gain - 1) > 0.035 or max(map(abs, tints)) > 1 or misfit > 0.3:
             picture = lighting.relit(picture, usual, *grid)
-            misfit = lighting.exposure(picture, usual, *grid)[1]
+            misfit = lighting.exposure(picture, usual, noise, *grid)[1]
         if misfit < _ANOTHER_SCENE and gain > 0.15:
             samples.append(picture)
     return samples

@@ -22,6 +22,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "segmenter": (Path, "FILE", "The segmentation network, which is otherwise fetched once if it is needed."),
     "silhouettes": (str, "HOW", "By a background or by the network; auto if not given."),
     "people": (int, "N", "Track up to this many people; 1 if not given."),
+    "camera": (Path, "FILE", "A calibration, made by `calibrate` or by OpenCV."),
     "model": (Path, "FILE", "A motion model made by `train`."),
 }
 
