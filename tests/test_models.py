@@ -1,16 +1,21 @@
+"""The numerical core, against dense formulas and finite differences."""
+
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.linalg import orthogonal_procrustes
-from scipy.stats import multivariate_normal
+from scipy.integrate import quad
+from scipy.stats import multivariate_normal, norm
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
-from core.models.estimators import point_loss
-from core.models.gp import condition, gp_loss
-from core.models.kernels import RBF
+from core.models.dynamics import AR
+from core.models.gp import condition, gp_loss, kernel_loss
+from core.models.inference import descend, misfit, posterior_loss
+from core.models.kernels import RBF, squared_distances
 from core.models.latent import Embedding, LatentObjective, Observed
 from tests.numerics import central_differences
-from tracker_app.models import DPLSA, GPLVM, MAR, MNDS, fit_gp
+from tracker_app.models import MAR, NonlinearMAR, PeriodicMAR, fit_gp
 
 KERNEL = RBF(variance=1.7, lengthscale=0.8, noise=0.2)
 
@@ -67,79 +72,96 @@ def test_mar_recovers_a_rotation():
     assert_allclose(transition, [[np.cos(0.3), np.sin(0.3)], [-np.sin(0.3), np.cos(0.3)]], atol=1e-4)
 
 
+def test_periodic_mar_equals_the_integral_over_its_coefficient(rng):
+    x = rng.normal(size=6)
+
+    def density(a):
+        return norm.pdf(a) * norm.pdf(x[2:], a * x[1:-1] - x[:-2], 0.5**0.5).prod()
+
+    expected = -np.log(quad(density, -8, 8, epsabs=0)[0])
+    assert PeriodicMAR([6]).loss(x[:, None], 2.0)[0] == pytest.approx(expected)
+    wave = np.sin(0.4 * np.arange(50))[:, None]
+    assert_allclose(PeriodicMAR([50]).transition(wave, 1e5), [[2 * np.cos(0.4)], [-1]], atol=1e-4)
+
+
+@pytest.mark.parametrize("n_inducing", [500, 15])
+def test_nonlinear_mar_learns_the_logistic_map(n_inducing):
+    x = [0.3]
+    for _ in range(80):
+        x.append(3.8 * x[-1] * (1 - x[-1]))
+    dynamics = NonlinearMAR([81], 1, n_inducing).explicit(np.array(x)[:, None], 1e4, 1.0, 0.5)
+    assert_allclose(dynamics.predict(np.array([[0.25], [0.6]])), [[0.7125], [0.912]], atol=3e-3)
+
+
+def test_a_growing_process_is_damped_until_it_only_just_keeps_going():
+    turn = 1.1 * np.exp(0.5j)
+    stable = AR(np.array([[2 * turn.real], [-(1.1**2)]]), 1.0).stable()
+    assert_allclose(stable.transition, [[2 * np.cos(0.5)], [-1]])
+
+
+PRIORS = {
+    "none": None,
+    "first order": MAR([7, 6], 1),
+    "third order": MAR([7, 6], 3),
+    "periodic": PeriodicMAR([7, 6]),
+    "nonlinear": NonlinearMAR([7, 6], 2),
+    "sparse nonlinear": NonlinearMAR([7, 6], 2, n_inducing=4),
+}
+
+
 @pytest.mark.parametrize("n_inducing", [None, 4])
-@pytest.mark.parametrize(
-    ("order", "n_sets"), [(None, 1), (1, 1), (3, 1), (2, 2)], ids=["gplvm", "mnds1", "mnds3", "dplsa"]
-)
-def test_the_whole_gradient_matches_central_differences(rng, order, n_sets, n_inducing):
-    observed = [Observed(rng.normal(size=(13, 4 + i)), 6 + i, 0.7 + i) for i in range(n_sets)]
+@pytest.mark.parametrize("prior", PRIORS.values(), ids=PRIORS)
+def test_the_whole_gradient_matches_central_differences(rng, prior, n_inducing):
+    observed = [
+        Observed(rng.normal(size=(13, 4)), 6, 0.7),
+        Observed(rng.normal(size=(13, 5)), 7, 1.7, [0, 2]),
+    ]
     inducing = n_inducing and rng.normal(size=(n_inducing, 3))
-    start = Embedding(1.4 * rng.normal(size=(13, 3)), inducing, [KERNEL] * n_sets, precision=4.0)
-    objective = LatentObjective(observed, order and MAR([7, 6], order), start)
+    start = Embedding(1.4 * rng.normal(size=(13, 3)), inducing, [KERNEL] * 2, prior.first if prior else ())
+    objective = LatentObjective(observed, prior, start)
     numeric = central_differences(lambda vector: objective(vector)[0], objective.start)
     assert_allclose(objective(objective.start)[1], numeric, rtol=1e-5, atol=1e-7)
 
 
-def test_the_gradient_of_a_new_point_matches_central_differences(data, rng):
-    mapping, row, latent = condition(*data, KERNEL), rng.normal(size=5), rng.normal(size=3)
-    numeric = central_differences(lambda point: point_loss(point, row, mapping)[0], latent)
-    assert_allclose(point_loss(latent, row, mapping)[1], numeric, rtol=1e-5)
-
-
-def circle(angles):
-    return np.column_stack([np.cos(angles), np.sin(angles)])
-
-
-def lifted(points, seed, width):
-    return np.tanh(points @ np.random.default_rng(seed).normal(size=(2, width)))
-
-
-@pytest.mark.parametrize("estimator", [GPLVM(2), GPLVM(2, n_inducing=12), MNDS(2)], ids=repr)
-def test_a_loop_is_embedded_and_new_points_are_rebuilt(estimator, rng):
-    loop, fresh = circle(0.2 * np.arange(70)), lifted(circle(rng.uniform(0, 6, 5)), 0, 8)
-    estimator.fit(lifted(loop, 0, 8) + rng.normal(0, 0.02, (70, 8)))
-    assert np.mean(estimator.embedding_**2) == pytest.approx(1)
-    turned = estimator.embedding_ @ orthogonal_procrustes(estimator.embedding_, loop)[0]
-    assert np.corrcoef(turned.ravel(), loop.ravel())[0, 1] > 0.9
-    assert_allclose(estimator.inverse_transform(estimator.transform(fresh)), fresh, atol=0.06)
-
-
-def test_mirrored_data_keep_a_mirrored_latent_space(rng):
-    poses = lifted(circle(0.25 * np.arange(30)), 0, 6) + rng.normal(0, 0.05, (30, 6))
-    poses = np.vstack([poses, poses * (1, 1, 1, -1, -1, -1)])
-    dplsa = DPLSA(3, n_inducing=[2, 9, 17, 32, 39, 47]).fit(poses**3, poses, lengths=[30, 30], mirrored=True)
-    assert_allclose(*np.split(np.abs(dplsa.embedding_), 2), atol=1e-9)
-
-
-def test_dynamics_smooth_a_noisy_path(rng):
-    frames = lifted(circle(0.2 * np.arange(70)), 0, 8) + rng.normal(0, 0.15, (70, 8))
-    plain, dynamic = (
-        np.abs(np.diff(e.fit(frames).embedding_, 2, axis=0)).mean() for e in (GPLVM(2), MNDS(2))
+def test_the_gradient_by_the_kernel_matches_central_differences(data):
+    loss = partial(kernel_loss, squared=squared_distances(data[0], data[0]), targets=data[1])
+    assert loss(KERNEL.logs())[0] * data[1].size == pytest.approx(gp_loss(*data, KERNEL).value)
+    assert_allclose(
+        loss(KERNEL.logs())[1], central_differences(lambda v: loss(v)[0], KERNEL.logs()), rtol=1e-5
     )
-    assert dynamic < plain / 2
 
 
-def test_dplsa_finds_the_pose_from_an_unknown_view(rng):
-    def seen(points):
-        return np.stack([lifted(points, 1 + view, 6) for view in range(3)], axis=1)
+@pytest.mark.parametrize(("width", "doubt"), [(6, 0), (6, 0.4), (2, 0), (None, 0)])
+def test_the_gradient_of_a_new_point_matches_central_differences(data, rng, width, doubt):
+    mapping, latent = condition(data[0], rng.normal(size=(11, 6)), KERNEL), rng.normal(size=3)
+    likelihood = partial(misfit, mapping, seen=width and rng.normal(size=width), doubt=doubt)
+    loss = partial(posterior_loss, likelihood=likelihood, mean=0.3, variance=0.7)
+    numeric = central_differences(lambda point: loss(point[None])[0][0], latent)
+    assert_allclose(loss(latent[None])[1][0], numeric, rtol=1e-5)
+    numeric = central_differences(lambda point: mapping.predict(point[None])[0], latent)
+    assert_allclose(mapping.jacobian(latent[None])[0], numeric.T, rtol=1e-5)
 
-    loop, fresh, views = circle(0.25 * np.arange(60)), circle(rng.uniform(0, 6, 6)), [0, 1, 2, 2, 1, 0]
-    dplsa = DPLSA(2).fit(seen(loop) + rng.normal(0, 0.02, (60, 3, 6)), lifted(loop, 0, 7), lengths=[35, 25])
-    features = seen(fresh)[np.arange(6), views]
-    assert dplsa.predict_view_proba(features).argmax(axis=1).tolist() == views
-    assert_allclose(dplsa.predict(features), lifted(fresh, 0, 7), atol=0.06)
+
+def test_an_unknown_view_is_a_mixture_of_gaussians(data, rng):
+    mapping, points, seen = (
+        condition(data[0], rng.normal(size=(11, 6)), KERNEL),
+        data[0][:1],
+        rng.normal(size=2),
+    )
+    means, sd = mapping.predict(points).reshape(3, 2), np.sqrt(mapping.variance(points))
+    densities = norm.pdf(seen, means, sd).prod(axis=1)
+    found = misfit(mapping, points, seen)
+    assert found.losses[0] == pytest.approx(-np.log(densities.mean()))
+    assert_allclose(found.views[0], densities / densities.sum())
 
 
-@pytest.mark.parametrize(
-    ("fit", "message"),
-    [
-        (lambda x: GPLVM(9).fit(x), "Cannot find 9 components"),
-        (lambda x: GPLVM().fit(0 * x), "constant"),
-        (lambda x: GPLVM().fit(np.nan * x), "NaN"),
-        (lambda x: MNDS().fit(x, lengths=[3, 3]), "add up to 6"),
-        (lambda x: DPLSA().fit(x, x[1:]), "11 frames"),
-    ],
-)
-def test_unusable_data_are_named(data, fit, message):
-    with pytest.raises(ValueError, match=message):
-        fit(data[1])
+def test_each_start_descends_into_its_own_valley():
+    def wells(points):
+        x, y = points.T
+        return (x**2 - 1) ** 2 + 20 * (y - x) ** 2, np.column_stack(
+            [4 * x * (x**2 - 1) - 40 * (y - x), 40 * (y - x)]
+        )
+
+    found = descend(wells, np.array([[0.3, 0.5], [-2.0, -1.0], [1.0, 1.0]]), tolerance=1e-10)
+    assert_allclose(found.points, [[1, 1], [-1, -1], [1, 1]], atol=1e-4)
+    assert found.evaluations[2] == 1

@@ -5,6 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 
+def squared_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """(N, M), between points (N, Q) and (M, Q)."""
+    left, right = left - right[0], right - right[0]  # Far from the origin, the sum below would cancel.
+    return np.maximum((left**2).sum(axis=1)[:, None] + (right**2).sum(axis=1) - 2 * left @ right.T, 0)
+
+
+def radius(points: np.ndarray) -> float:
+    """The root mean square distance of points (N, Q) from their mean: the natural unit of a lengthscale."""
+    if not np.ptp(points, axis=0).any():
+        raise ValueError("The data are constant")
+    return float(np.sqrt(points.var(axis=0).sum()))
+
+
 @dataclass(frozen=True)
 class RBF:
     """variance * exp(-distance^2 / (2 lengthscale^2)), and the variance of the noise on observations."""
@@ -22,7 +35,7 @@ class RBF:
 
     def __call__(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """The noise-free covariance (N, M) between points (N, Q) and (M, Q)."""
-        left, right = left / self.lengthscale, right / self.lengthscale
+        left, right = (left - right[0]) / self.lengthscale, (right - right[0]) / self.lengthscale
         left_terms = np.log(self.variance) - (left**2).sum(axis=1) / 2
         # Two extra columns let one matrix product add the squared norms too.
         exponent = np.column_stack([left, left_terms, np.ones(len(left))]) @ np.vstack(
@@ -34,9 +47,11 @@ class RBF:
         self, left: np.ndarray, right: np.ndarray, weighted: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Gradients by left, right and logs(), given weighted = dL/dK * K for K = self(left, right)."""
-        rows, columns = weighted.sum(axis=1), weighted.sum(axis=0)
-        by_left = (weighted @ right - rows[:, None] * left) / self.lengthscale**2
-        by_right = (weighted.T @ left - columns[:, None] * right) / self.lengthscale**2
+        # A column of ones lets each pass over the big matrix sum it too.
+        rows = weighted @ np.column_stack([right, np.ones(len(right))])
+        columns = weighted.T @ np.column_stack([left, np.ones(len(left))])
+        by_left = (rows[:, :-1] - rows[:, -1:] * left) / self.lengthscale**2
+        by_right = (columns[:, :-1] - columns[:, -1:] * right) / self.lengthscale**2
         # Stretching the lengthscale is the same as shrinking both sets of points.
         by_lengthscale = -np.vdot(by_left, left) - np.vdot(by_right, right)
-        return by_left, by_right, np.array([rows.sum(), by_lengthscale, 0.0])
+        return by_left, by_right, np.array([rows[:, -1].sum(), by_lengthscale, 0.0])
