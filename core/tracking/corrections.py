@@ -56,7 +56,7 @@ def _of_joints() -> list[_Correction]:
     return table
 
 
-X, Z, DRIFT_X, DRIFT_Z, PACE, HEADING, CAMERA_HEIGHT, PITCH = range(8)
+X, Z, DRIFT_X, DRIFT_Z, PACE, HEADING, CAMERA_HEIGHT, PITCH, ROLL = range(9)
 _TABLE = [
     _Correction(0.3, np.inf, _along(scene.X)),
     _Correction(0.5, np.inf, _along(scene.Z)),

@@ -12,6 +12,7 @@ from core.jit import inline, kernel
 from core.tracking import body_image
 from core.tracking import corrections as fix
 from core.tracking.body_image import SCENE_SIZE, body_discs
+from core.tracking.mounting import heed_mount
 from core.tracking.outline_match import match_outline
 from core.tracking.sighting import USUAL_CAMERA_HEIGHT, Sighting
 
@@ -62,6 +63,7 @@ def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighti
     state, covariance, link = _predict(
         last.state, last.covariance, last.frame, frame, last.heading, heading, seconds
     )
+    heed_mount(sighting.mount, state, covariance, starting=False)
     weight = min(seconds * motion.RATE, 1.0)  # Faster cameras see no more in a second.
     found = _correct(
         frame, heading, state, state, covariance, sighting.outline, sighting.bounds, _REACH, weight
@@ -88,6 +90,7 @@ def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
     guess[fix.X] = sighting.range * math.sin(sighting.azimuth)
     guess[fix.Z] = -sighting.range * math.cos(sighting.azimuth)
     guess[fix.CAMERA_HEIGHT], guess[fix.PITCH] = USUAL_CAMERA_HEIGHT, sighting.pitch
+    heed_mount(sighting.mount, guess, covariance, starting=True)
     state = guess
     for reach in _FIRST_REACHES:
         found = _correct(

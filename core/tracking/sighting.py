@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.camera import Mount
 from core.tracking.motion_model import MotionModel
 from core.vision.features import describe
 from core.vision.moments import MEAN_U, MEAN_V, SD_V
 from core.vision.outline import outline_points
 from core.vision.silhouette import Silhouette
+from core.vision.straightening import straightened
 
 USUAL_CAMERA_HEIGHT = 1.3  # Metres, as are the next two.
 _USUAL_SPAN = 1.72  # From the top of a walking silhouette to its bottom.
@@ -32,17 +34,20 @@ class Sighting:
     range: float
     pitch: float
     whole: bool
+    mount: Mount | None = None
 
 
 def sight(time: float, silhouette: Silhouette, model: MotionModel) -> Sighting:
+    silhouette = straightened(silhouette)
     lens, (left, top, right, bottom) = silhouette.lens, silhouette.box
     focal, (centre_u, centre_v) = lens.focal, lens.centre
     x, y = ((left + right) / 2 - centre_u) / focal, (centre_v - (top + bottom) / 2) / focal
     depth = _USUAL_SPAN * focal / (bottom - top)
     # Verticals converge in a tilted camera. Its tilt is guessed afresh each frame, so no error can build up.
     pitch = math.atan((USUAL_CAMERA_HEIGHT - _USUAL_CENTRE) / depth) + math.atan(y)
+    pitch, roll = (lens.mount.pitch, lens.mount.roll) if lens.mount else (pitch, 0.0)
     cos, sin = math.cos(pitch), math.sin(pitch)
-    features, extents = describe(silhouette.mask, -x * sin / (cos + y * sin), math.hypot(1, x))
+    features, extents = describe(silhouette.mask, -x * sin / (cos + y * sin) - roll, math.hypot(1, x))
 
     x, y = (left + extents[MEAN_U] - centre_u) / focal, (centre_v - top - extents[MEAN_V]) / focal
     ahead = cos + y * sin
@@ -59,4 +64,5 @@ def sight(time: float, silhouette: Silhouette, model: MotionModel) -> Sighting:
         range=depth * ahead * math.hypot(ahead, x),
         pitch=pitch,
         whole=whole,
+        mount=lens.mount,
     )
