@@ -58,6 +58,6 @@ def acrobat():
 
 
 def exercise(effort, left, right=True):
-    """On the spot: `effort` (T,) times a pose for the left side, mirrored to the right unless told otherwise."""
+    """On the spot: `effort` (T,) times a pose of the left side, and of the right unless told otherwise."""
     poses = ARMS_DOWN + np.outer(effort, left + right * mirror_pose(left))
     return Motion(poses, np.zeros(len(poses)), np.tile((0, 0, -4.0), (len(poses), 1)))

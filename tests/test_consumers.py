@@ -29,12 +29,16 @@ GAP = range(20, 35)
 
 
 def sided(middle, limbs):
-    return middle | {side + name: f"{side.lower()}_{part}" for side in ("Left", "Right") for name, part in limbs}
+    return middle | {
+        side + name: f"{side.lower()}_{part}" for side in ("Left", "Right") for name, part in limbs
+    }
 
 
 PARTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
 TRUNK = {"Hips": "pelvis", "Spine": "spine", "Neck": "neck", "Head": "head"}
-MIXAMO = sided(TRUNK, [*zip(("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase"), PARTS, strict=True)])
+MIXAMO = sided(
+    TRUNK, [*zip(("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase"), PARTS, strict=True)]
+)
 UNITY_LIMBS = ("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot", "Toes")
 UNITY = sided(TRUNK, [*zip(UNITY_LIMBS, PARTS, strict=True)])
 
@@ -101,8 +105,8 @@ def test_blender_plays_everybody_in_the_glb_and_hides_the_absent(folder):
 def test_the_gltf_validator_finds_no_fault(folder):
     present = shutil.which("node") and not subprocess.call(["node", "-e", "require('gltf-validator')"])
     require(present, "Install gltf-validator with npm, and set NODE_PATH")
-    script = """require('gltf-validator').validateBytes(new Uint8Array(require('fs').readFileSync('take.glb')))
-        .then(report => console.log(JSON.stringify(report)))"""
+    script = """const bytes = new Uint8Array(require('fs').readFileSync('take.glb'));
+        require('gltf-validator').validateBytes(bytes).then(report => console.log(JSON.stringify(report)))"""
     report = json.loads(run("node", "-e", script, cwd=folder))
     assert report["issues"]["messages"] == []
     assert (report["info"]["hasSkins"], report["info"]["animationCount"]) == (True, 1)
@@ -144,11 +148,15 @@ def receive_avatar(receiver):
         parents |= dict(zip(chain[1:], chain, strict=False))
     others, local = {}, {}
     while others.get("/VMC/Ext/OK") != [1, 3, 0, 0] and len(local) <= len(parents):
-        assert len(datagram := receiver.recv(4096)) <= 1472
+        datagram = receiver.recv(4096)
+        assert len(datagram) <= 1472
         for message in (timed.message for timed in OscPacket(datagram).messages):
             if message.address in ("/VMC/Ext/Root/Pos", "/VMC/Ext/Bone/Pos"):
                 assert [type(value) for value in message.params] == [str] + [float] * 7
-                local[message.params[0]] = np.array(message.params[1:4]), Rotation.from_quat(message.params[4:])
+                local[message.params[0]] = (
+                    np.array(message.params[1:4]),
+                    Rotation.from_quat(message.params[4:]),
+                )
             else:
                 others[message.address] = message.params
     if not local:
@@ -169,7 +177,9 @@ def test_a_vmc_receiver_rebuilds_the_main_person(receiver):
             sender.send(pose)
             when, bones = receive_avatar(receiver)
             assert when == pytest.approx(pose.time)
-            assert bones is None if pose.frame in GAP else worst_miss([bones], UNITY, pose.joints[None]) < 0.002
+            assert (
+                bones is None if pose.frame in GAP else worst_miss([bones], UNITY, pose.joints[None]) < 0.002
+            )
 
 
 def test_the_command_plays_a_file_to_vmc_at_its_own_pace(receiver, folder):
@@ -183,7 +193,9 @@ def test_the_command_plays_a_file_to_vmc_at_its_own_pace(receiver, folder):
     assert worst_miss([received[frame] for frame in frames], UNITY, joints) < 0.002
 
 
-@pytest.mark.parametrize("address", ["127.0.0.1", "39539", ":39539", "127.0.0.1:70000", "127.0.0.1:9/x", "[::1"])
+@pytest.mark.parametrize(
+    "address", ["127.0.0.1", "39539", ":39539", "127.0.0.1:70000", "127.0.0.1:9/x", "[::1"]
+)
 def test_a_vmc_address_needs_a_host_and_a_port(address):
     with pytest.raises(InputError, match=r"as in 127\.0\.0\.1:39539"):
         VmcSender(address)

@@ -26,7 +26,9 @@ def attach(name, parent, place, turns, shifts=()):
     bodies[name] = osim.Body(name, 1, osim.Vec3(0), osim.Inertia(1))
     model.addBody(bodies[name])
     zero, above = osim.Vec3(0), bodies.get(parent) or model.getGround()
-    model.addJoint(osim.CustomJoint(name, above, osim.Vec3(*place), zero, bodies[name], zero, zero, transform))
+    model.addJoint(
+        osim.CustomJoint(name, above, osim.Vec3(*place), zero, bodies[name], zero, zero, transform)
+    )
 
 
 def ball(names, right=1):

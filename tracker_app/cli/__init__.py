@@ -8,6 +8,7 @@ import typer
 
 from core.errors import InputError
 from tracker_app.cli.demo import demo
+from tracker_app.cli.gait import gait
 from tracker_app.cli.track import track
 from tracker_app.cli.train import train
 from tracker_app.cli.view import view
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (track, view, demo, train):
+for command in (track, gait, view, demo, train):
     app.command()(command)
 
 

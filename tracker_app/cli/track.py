@@ -3,22 +3,53 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from core.errors import InputError
 from tracker_app.cli.shared import INPUT_HELP, with_options
 
 if TYPE_CHECKING:
     from tracker_app.options import Options
 
+_OUTPUT_HELP = (
+    ".csv, .npz, .bvh, .glb, .trc, .mot, or .mp4 for an overlay. Repeatable. For several inputs, one folder."
+)
+
 
 @with_options()
 def track(
     options: "Options",
-    source: Annotated[str, typer.Argument(metavar="INPUT", help=INPUT_HELP)],
-    outputs: Annotated[
-        list[Path],
-        typer.Option("--output", "-o", metavar="OUT", help=".csv, .npz, or .mp4 for an overlay. Repeatable."),
+    sources: Annotated[
+        list[str], typer.Argument(metavar="INPUT...", help=f"{INPUT_HELP} Or a saved .npz, to convert.")
     ],
+    outputs: Annotated[
+        list[Path] | None, typer.Option("--output", "-o", metavar="OUT", help=_OUTPUT_HELP)
+    ] = None,
+    vmc: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Send the pose to an avatar, in the VMC protocol.")
+    ] = None,
+    formats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--format", metavar="SUFFIX", help="What to put in a folder; csv if not given. Repeatable."
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Inputs at a time; one for two cores if not given.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Track the inputs on this Dask cluster.")
+    ] = None,
 ) -> None:
-    """Track the person in INPUT, and write the skeleton to files."""
-    from tracker_app.commands import run_track
+    """Track the person in each INPUT, and write the skeleton to files."""
+    outputs = outputs or []
+    if not outputs and vmc is None:
+        raise InputError("Say where the poses should go, with -o OUT or --vmc HOST:PORT.")
+    if len(sources) == 1 and not formats and scheduler is None and all(path.suffix for path in outputs):
+        from tracker_app.commands import run_track
 
-    run_track(source, outputs, options)
+        run_track(sources[0], outputs, options, vmc)
+        return
+    if len(outputs) != 1 or vmc is not None:
+        raise InputError("Several inputs, --format and --scheduler need one -o FOLDER, and take no --vmc.")
+    from tracker_app.batch import run_batch
+
+    run_batch(sources, outputs[0], formats or ["csv"], options, jobs, scheduler)

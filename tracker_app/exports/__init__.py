@@ -1,12 +1,11 @@
 """Writing poses to files, as they are tracked or from a stored take."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from core.errors import InputError
-from tracker_app.exports.outputs import FORMATS, Outputs
+from tracker_app.exports.outputs import FORMATS, Outputs, as_paths
 from tracker_app.exports.take import poses_of
 from tracker_app.options import PathLike
 from tracker_app.pipeline import Pipeline
@@ -44,9 +43,8 @@ def save(
 
     An overlay needs the source's `frames`, which may begin before the poses do. `inputs` are never replaced.
     """
-    paths = [Path(outputs)] if isinstance(outputs, str | os.PathLike) else [Path(path) for path in outputs]
     pictures, frame = iter(frames or ()), None
-    with Outputs(paths, inputs) as files:
+    with Outputs(as_paths(outputs), inputs) as files:
         for pose in poses_of(take) if isinstance(take, Track) else take:
             while files.needs_frames and (frame is None or frame.time < pose.time - _SAME_TIME):
                 if (frame := next(pictures, None)) is None:

@@ -9,10 +9,9 @@ from scipy.spatial.transform import Rotation
 
 from core.body.skeleton import N_ROTATING
 from core.errors import InputError
-from tracker_app.exports.take import scale_of
+from tracker_app.exports.take import BRIDGED, scale_of
 from tracker_app.results import Track
 
-_BRIDGED = 0.25  # Seconds. A longer gap is not filled with motion that nobody saw.
 _ON_TIME = 1.1e-3  # Seconds. Some containers keep whole milliseconds.
 _MOST_FRAMES = 2_000_000  # In a take that is mostly gaps.
 
@@ -41,7 +40,7 @@ def animations(track: Track) -> Iterator[Animation]:
         raise InputError("Nobody is in view in these frames. Export a stretch that shows a person.")
     for person in np.unique(track.person[posed]).tolist():
         rows = np.flatnonzero(posed & (track.person == person))
-        before, after, share, seen = _neighbours(track.time[rows], times, max(_BRIDGED, 1.5 / rate))
+        before, after, share, seen = _neighbours(track.time[rows], times, max(BRIDGED, 1.5 / rate))
         turns = []
         for joint in range(N_ROTATING):
             turn = Rotation.from_rotvec(track.rotations[rows, joint].astype(float))

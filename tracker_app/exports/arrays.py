@@ -10,12 +10,13 @@ import numpy as np
 from core.archive import check_version, read_arrays, reading
 from core.body.angles import ANGLES
 from core.body.skeleton import JOINTS, PARENTS
-from tracker_app.exports.take import COLUMNS
+from core.errors import InputError
+from tracker_app.exports.take import COLUMNS, STATUSES
+from tracker_app.options import Options
 from tracker_app.results import Track, TrackedPose
 
 FORMAT = "shadowpose-track"
 VERSION = 2
-SAVED = (".npz", ".npy")  # A track, and the journal of a recording.
 
 
 def write_npz(track: Track, file: BinaryIO) -> None:
@@ -48,6 +49,15 @@ def load_track(path: str | os.PathLike[str]) -> Track:
     return track
 
 
+def saved_track(given: str, options: Options) -> Track | None:
+    """The track, if a command's INPUT names one rather than footage."""
+    if Path(given).suffix.lower() not in (".npz", ".npy"):
+        return None
+    if options != Options():
+        raise InputError(f"{given} is tracked already. Leave out the tracking options, or give its video.")
+    return load_track(given)
+
+
 def _read_journal(path: Path) -> Mapping[str, np.ndarray]:
     records = np.lib.format.open_memmap(path, "r")  # So its header cannot claim more than the file holds.
     if "version" not in (records.dtype.names or ()) or not len(records):
@@ -62,7 +72,7 @@ def _check(track: Track) -> None:
         array, row = getattr(track, name), np.asarray(getattr(example, name))
         if (array.dtype.kind, array.shape) != (row.dtype.kind, (len(track), *row.shape)):
             raise ValueError(f"{name} has the wrong type or shape")
-    if not len(track) or not np.isin(track.status, ("tracking", "unsure", "absent")).all():
+    if not len(track) or not np.isin(track.status, STATUSES).all():
         raise ValueError("status is empty or unknown")
     later, same = np.diff(track.time) > 0, np.diff(track.time) == 0
     if not (np.abs(track.time) < 1e12).all() or not (later | same & (np.diff(track.person) > 0)).all():

@@ -34,10 +34,14 @@ class Journal:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        with suppress(OSError):
-            self._file.close()
+        self.close()
         if failure is None or not self._anybody:
             self.path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        """The file stays."""
+        with suppress(OSError):
+            self._file.close()
 
     def add(self, pose: TrackedPose) -> None:
         values = {"version": VERSION} | {name: getattr(pose, name) for name in COLUMNS}

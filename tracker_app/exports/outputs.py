@@ -1,5 +1,6 @@
 """The files of one export, which appear together or not at all."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from tracker_app.exports.csv_table import CsvWriter
 from tracker_app.exports.take import Collector
 from tracker_app.exports.video import OverlayWriter
 from tracker_app.exports.writer import Writer
+from tracker_app.options import PathLike
 from tracker_app.results import Track, TrackedPose
 from tracker_app.sources.frame import Frame
 
@@ -74,10 +76,7 @@ class Outputs:
                 else:
                     assert track is not None
                     self._write_whole(track, file)
-        for file in self._files:  # A disk that is full must say so before the first file is replaced.
-            with writing(file.path):
-                file.file.flush()
-        return [file.commit(keep_existing) for file in self._files]
+        return commit_together(self._files, keep_existing)
 
     def _open(self, path: Path) -> Replacement:
         refuse_overwriting([path], self._inputs)
@@ -100,6 +99,17 @@ class Outputs:
         write(next(people), file.file)
         for other in people:
             write(other, self._open(file.path.with_stem(f"{file.path.stem}-person{other.person}")).file)
+
+
+def as_paths(outputs: PathLike | Sequence[PathLike]) -> list[Path]:
+    return [Path(outputs)] if isinstance(outputs, str | os.PathLike) else [Path(path) for path in outputs]
+
+
+def commit_together(files: Sequence[Replacement], keep_existing: bool = False) -> list[Path]:
+    for file in files:  # A disk that is full must say so before the first file is replaced.
+        with writing(file.path):
+            file.file.flush()
+    return [file.commit(keep_existing) for file in files]
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from core.body.skeleton import INDEX, OFFSETS, PARENTS
 from tracker_app.results import Track, TrackedPose
 
 COLUMNS = tuple(field.name for field in fields(Track))
+STATUSES = ("tracking", "unsure", "absent")
+BRIDGED = 0.25  # Seconds. A longer gap is not filled with motion that nobody saw.
 _CHUNK = 256  # Poses are packed into arrays as they come: a long take would fill memory with small ones.
 
 
