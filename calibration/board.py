@@ -61,11 +61,8 @@ class BoardFinder:
             markers, ids, _ = aruco.ArucoDetector(first.getBoard().getDictionary()).detectMarkers(grey)
             for layout in layouts if len(markers) >= 6 else ():
                 pixels, found, _, _ = layout.detectBoard(grey, markerCorners=markers, markerIds=ids)
-                if found is not None and (
-                    view := _view(
-                        np.array(layout.getBoard().getChessboardCorners())[found.ravel(), :2], pixels
-                    )
-                ):
+                corners = np.array(layout.getBoard().getChessboardCorners())[:, :2]
+                if found is not None and (view := _view(corners[found.ravel().astype(int)], pixels)):
                     self._kinds = [[layout]]
                     return view
         return _chessboard(grey) if len(self._kinds) > 1 else None

@@ -1,6 +1,7 @@
 """Camera files: ours, in TOML, and OpenCV's."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -120,16 +121,17 @@ def _read_opencv(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     advice = "It must hold camera_matrix and distortion_coefficients, as OpenCV writes them."
     if sum(map(text.count, ("[", "{", "<", ":", "- "))) > _MOST_MARKS:
         raise InputError(f"{path} holds too much for a camera file. {advice} Leave out the rest.")
+    if not text.startswith(("%YAML", "<", "{")):
+        text = "%YAML:1.0\n" + re.sub(r"(?m)^(?=-? )", "  ", text)  # OpenCV wants lists indented.
     storage = cv2.FileStorage()
     try:
-        headed = text if text.startswith(("%YAML", "<", "{")) else f"%YAML:1.0\n{text}"
-        storage.open(f"{headed}\n", cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        storage.open(f"{text}\n", cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         nodes = {key.replace("_", "").lower(): storage.getNode(key) for key in storage.root().keys()}  # noqa: SIM118
         found = {key: _numbers(node) for key, node in nodes.items()}
     except cv2.error as cause:
         raise InputError(f"OpenCV cannot read {path}: {cause.func or cause.err:.120}. {advice}") from cause
     model = nodes["distortionmodel"].string() if "distortionmodel" in nodes else ""
-    if any(found.get("fisheyemodel", [])) or model in ("equidistant", "fisheye"):
+    if 1 in found.get("fisheyemodel", []) or model in ("equidistant", "fisheye"):
         raise InputError(
             f"{path} uses the fisheye model. Calibrate with `shadowpose calibrate lens` instead."
         )
@@ -153,4 +155,4 @@ def _numbers(node: cv2.FileNode, depth: int = 3) -> list[float]:
         return _numbers(node.getNode("data"), depth - 1)
     if node.isSeq() and depth:
         return [number for i in range(min(node.size(), 20)) for number in _numbers(node.at(i), depth - 1)]
-    return []
+    return [math.nan] * node.isString()

@@ -55,7 +55,7 @@ def _sure_scenes(seen: Seen, model: MotionModel, guess: Mount | None) -> np.ndar
     tracker, estimates = PoseTracker(model, causal=False), []
     for time, silhouette in seen:
         mounted = silhouette and replace(silhouette, lens=replace(silhouette.lens, mount=guess))
-        estimates += tracker.update(time, mounted and sight(time, mounted, model))
+        estimates += tracker.update(time, sight(time, mounted, model) if mounted else None)
     scenes = [each.scene for each in estimates + tracker.finish() if each and each.confidence.sure]
     if len(scenes) < 15:
         raise InputError(

@@ -52,8 +52,8 @@ def is_new(view: View, views: Sequence[View], size: tuple[int, int]) -> bool:
 def fit_lens(views: Sequence[View], size: tuple[int, int]) -> LensFit:
     if len(views) < FEWEST_VIEWS:
         raise InputError(
-            f"The board was found in {len(views)} different positions, and {FEWEST_VIEWS} are needed. {_ADVICE} "
-            "For a ChArUco board other than Shadowpose's, give --squares."
+            f"The board was found in {len(views)} different positions, and {FEWEST_VIEWS} are needed. "
+            f"{_ADVICE} For a ChArUco board other than Shadowpose's, give --squares."
         )
     errors = _fit(views, size, _MODELS[1]).errors
     blurred = max(3 * np.median(errors), np.sort(errors)[FEWEST_VIEWS - 1])

@@ -97,7 +97,7 @@ def trusted_radius(coefficients: tuple[float, ...]) -> float:
     radii = np.linspace(0, 3, 601)
     with np.errstate(all="ignore"):
         slopes = np.diff(radii * _magnification(radii**2, coefficients)) / radii[1]
-    return float(radii[max(np.append((slopes > 0.1) & (slopes < 3), False).argmin(), 1)])
+    return float(radii[np.append((slopes > 0.1) & (slopes < 3), False).argmin() or 1])
 
 
 @kernel

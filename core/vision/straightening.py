@@ -18,47 +18,52 @@ def straightened(silhouette: Silhouette) -> Silhouette:
     lens, (left, top, right, bottom) = silhouette.lens, silhouette.box
     if lens.ideal:
         return silhouette
-    sources, (cell_u, cell_v) = _sources(lens)
-    rows, columns = np.nonzero(
-        (np.abs(cell_u - (left + right) / 2) < (right - left) / 2 + _CELL)
-        & (np.abs(cell_v - (top + bottom) / 2) < (bottom - top) / 2 + _CELL)
+    sources, (cell_u, cell_v) = _sources(replace(lens, mount=None))
+    near = (
+        (cell_u > left - _CELL)
+        & (cell_u < right + _CELL)
+        & (cell_v > top - _CELL)
+        & (cell_v < bottom + _CELL)
     )
-    if not len(rows):
+    if not near.any():
         return silhouette
-    corner = _CELL * np.array([columns.min(), rows.min()])
-    sources = sources[corner[1] : _CELL * (rows.max() + 1), corner[0] : _CELL * (columns.max() + 1)]
-    shifted = cv2.subtract(sources, np.array([left, top, 0.0, 0.0]))
-    mask = (cv2.remap(silhouette.mask * np.uint8(255), shifted, np.empty(0), cv2.INTER_LINEAR) > 127).view(
-        np.uint8
+    x, y, width, height = (_CELL * cells for cells in cv2.boundingRect(near.view(np.uint8)))
+    us, vs = sources[:, y : y + height, x : x + width]
+    mask = cv2.remap(silhouette.mask * np.uint8(255), us - left, vs - top, cv2.INTER_LINEAR) > 127
+
+    half_width, half_height = sources.shape[2] // 2, sources.shape[1] // 2
+    x, y = x - half_width, y - half_height  # About the optical axis.
+    if left == 0 or right == lens.width:
+        half_width = _reach(x + np.flatnonzero((mask & _on_edge(us, lens.width)).any(axis=0)), half_width)
+    if top == 0 or bottom == lens.height:
+        half_height = _reach(y + np.flatnonzero((mask & _on_edge(vs, lens.height)).any(axis=1)), half_height)
+    mask = mask[
+        max(-half_height - y, 0) : max(half_height - y, 0), max(-half_width - x, 0) : max(half_width - x, 0)
+    ]
+
+    size = 2 * half_width, 2 * half_height
+    ideal = Lens(*size, fov_of(lens.focal, *size), mount=lens.mount)
+    found = mask.any() and Silhouette.cropped(
+        mask.view(np.uint8), (max(x + half_width, 0), max(y + half_height, 0), *size), ideal
     )
-
-    size = np.array(_ideal_size(lens))
-    corner -= size // 2  # From here on, about the optical axis.
-    for axis, (first, last, extent) in enumerate(((left, right, lens.width), (top, bottom, lens.height))):
-        if first == 0 or last == extent:
-            on_edge = (np.abs(sources[..., axis] - (extent - 1) / 2) > extent / 2 - 1.5) & (mask > 0)
-            places = np.nonzero(on_edge)[1 - axis] + corner[axis]
-            size[axis] = np.abs(2 * places + 1).min(initial=size[axis] - 1) + 1
-    corner += size // 2
-    start, end = np.maximum(-corner, 0), np.maximum(size - corner, 0)
-    mask = mask[start[1] : end[1], start[0] : end[0]]
-    if not mask.any():
-        return silhouette
-    x, y, width, height = cv2.boundingRect(mask)
-    left, top = (corner + start + (x, y)).tolist()
-    ideal = Lens(*size.tolist(), fov=fov_of(lens.focal, *size.tolist()), mount=lens.mount)
-    return replace(
-        silhouette, mask=mask[y : y + height, x : x + width].copy(), left=left, top=top, lens=ideal
-    )
+    return replace(found, camera_moves=silhouette.camera_moves) if found else silhouette
 
 
-def _ideal_size(lens: Lens) -> tuple[int, int]:
-    return 2 * round(_ROOM * lens.width / 2), 2 * round(_ROOM * lens.height / 2)
+def _on_edge(sources: np.ndarray, extent: int) -> np.ndarray:
+    return (sources < 1) | (sources > extent - 2)
+
+
+def _reach(on_edge: np.ndarray, otherwise: int) -> int:
+    """Half the picture's extent, if it ends with the innermost of these rows or columns."""
+    return int(np.maximum(on_edge + 1, -on_edge).min(initial=otherwise))
 
 
 @lru_cache(maxsize=2)
 def _sources(lens: Lens) -> tuple[np.ndarray, np.ndarray]:
-    """The real pixel (H, W, 2) behind each ideal one, and (2, h, w) behind the middle of each cell."""
-    x, y = ((np.arange(n, dtype=np.float32) - (n - 1) / 2) / lens.focal for n in _ideal_size(lens))
-    sources = lens.to_pixels(np.stack(np.meshgrid(x, -y), axis=-1)).astype(np.float32)
-    return sources, np.moveaxis(sources[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL], -1, 0).copy()
+    """The real u and v (2, H, W) behind each ideal pixel, and (2, h, w) behind the middle of each cell."""
+    halves = (round(_ROOM * extent / 2) for extent in (lens.width, lens.height))
+    x, y = ((np.arange(-half, half, dtype=np.float32) + 0.5) / lens.focal for half in halves)
+    sources = np.moveaxis(lens.to_pixels(np.stack(np.meshgrid(x, -y), axis=-1)), -1, 0).astype(
+        np.float32, "C"
+    )
+    return sources, sources[:, _CELL // 2 :: _CELL, _CELL // 2 :: _CELL].copy()

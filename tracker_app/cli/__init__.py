@@ -7,6 +7,7 @@ import sys
 import typer
 
 from core.errors import InputError
+from tracker_app.cli.calibrate import calibrate
 from tracker_app.cli.demo import demo
 from tracker_app.cli.gait import gait
 from tracker_app.cli.track import track
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 for command in (track, gait, view, demo, train):
     app.command()(command)
+app.add_typer(calibrate, name="calibrate")
 
 
 def main() -> None:
