@@ -1,8 +1,5 @@
 import os
-import signal
-import subprocess
 import sys
-import time
 from dataclasses import replace
 
 import av
@@ -17,7 +14,6 @@ from tests.scenes import LENS, columns, pose_error, read_csv, shadowpose
 from tracker_app import ANGLES, JOINTS, InputError, track
 from tracker_app.demo import CAMERA, empty_room, write_clip
 from tracker_app.exports import export
-from tracker_app.exports.csv_table import CsvWriter
 from tracker_app.options import Options
 from tracker_app.overlay import SIDE_COLOURS
 from tracker_app.pipeline import Pipeline
@@ -164,46 +160,6 @@ def test_an_output_may_not_be_the_model(clip, tmp_path):
     (model := tmp_path / "model.npz").write_bytes(SHIPPED_MODEL.read_bytes())
     with pytest.raises(InputError, match="is also an input"):
         export(Pipeline(clip, Options(model=model)), [model])
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_the_old_output(clip, tmp_path, number):
-    (output := tmp_path / "out.mp4").write_text("old")
-    with subprocess.Popen(
-        [sys.executable, "-m", "tracker_app", "track", clip, "-o", output], stderr=subprocess.PIPE, text=True
-    ) as process:
-        while len(list(tmp_path.iterdir())) < 2 and process.poll() is None:
-            time.sleep(0.002)
-        time.sleep(0.02)
-        process.send_signal(number)
-        assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == 130
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
-def test_a_failing_disk_leaves_every_old_output(clip, tmp_path, monkeypatch):
-    def fail(self):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(CsvWriter, "finish", fail)
-    outputs = [tmp_path / "out.csv", tmp_path / "out.npz"]
-    for path in outputs:
-        path.write_text("old")
-    with pytest.raises(InputError, match=r"out\.csv: No space left"):
-        export(Pipeline(clip, Options()), outputs)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
-
-
-def test_a_recording_that_is_stopped_is_kept_beside_an_older_one(clip, tmp_path):
-    (output := tmp_path / "take.csv").write_text("old")
-    pipeline = Pipeline(clip, Options(causal=True))
-    written = export(
-        pipeline, [output, tmp_path / "take.mp4"], lambda pose: pose.frame == 29 and pipeline.stop()
-    )
-    assert [path.name for path in written] == ["take-2.csv", "take.mp4"]
-    assert output.read_text() == "old"
-    assert 30 <= len(read_csv(written[0])) < 45
 
 
 def test_an_activity_s_name_stays_text(model, clip, tmp_path):

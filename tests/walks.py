@@ -9,7 +9,8 @@ from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 from core.body.kinematics import turn_about_y
 from core.body.motion import RATE, Motion
 from core.body.skeleton import ANKLE_HEIGHT, INDEX, OFFSETS, TOE_HEIGHT, mirror_pose, pose_of
-from tests.scenes import ARMS_DOWN
+from tests.scenes import ARMS_DOWN, masks_of
+from tracker_app.demo import write_clip
 
 THIGH = -OFFSETS[INDEX["left_knee"], 1]  # The shank is as long.
 _, TOE_DROP, FOOT = np.abs(OFFSETS[INDEX["left_toe"]])
@@ -69,6 +70,12 @@ class Gait:
         cycles = np.vstack([np.add(knots, (k, k * stride, 0, 0)) for k in (-1, 0, 1)])
         along, up, pitch = PchipInterpolator(cycles[:, 0], cycles[:, 1:])(phase % 1).T
         return along - stride * (phase % 1) + 0.34 * stance * stride + lead, up, pitch
+
+
+def write_masks(motion, path):
+    pictures = (np.dstack([mask * np.uint8(255)] * 3) for mask in masks_of(motion))
+    write_clip(((number / RATE, picture) for number, picture in enumerate(pictures)), path)
+    return path
 
 
 def _side(ahead, down, pitch):

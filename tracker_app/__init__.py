@@ -8,10 +8,26 @@ if TYPE_CHECKING:
     from core.body.skeleton import JOINTS
     from core.errors import InputError
     from tracker_app.api import Tracker, track
+    from tracker_app.exports import save
+    from tracker_app.exports.arrays import load_track
+    from tracker_app.gait import analyse_gait, write_report
     from tracker_app.options import load_model
     from tracker_app.results import Track, TrackedPose
 
-__all__ = ["ANGLES", "JOINTS", "InputError", "Track", "TrackedPose", "Tracker", "load_model", "track"]
+__all__ = [
+    "ANGLES",
+    "JOINTS",
+    "InputError",
+    "Track",
+    "TrackedPose",
+    "Tracker",
+    "analyse_gait",
+    "load_model",
+    "load_track",
+    "save",
+    "track",
+    "write_report",
+]
 
 _HOMES = {
     "ANGLES": "core.body.angles",
@@ -20,8 +36,12 @@ _HOMES = {
     "Track": "tracker_app.results",
     "TrackedPose": "tracker_app.results",
     "Tracker": "tracker_app.api",
+    "analyse_gait": "tracker_app.gait",
     "load_model": "tracker_app.options",
+    "load_track": "tracker_app.exports.arrays",
+    "save": "tracker_app.exports",
     "track": "tracker_app.api",
+    "write_report": "tracker_app.gait",
 }
 
 

@@ -18,7 +18,7 @@ def gait(
     ],
     person: Annotated[int, typer.Option(metavar="N", help="Whom to report on, with several people.")] = 0,
 ) -> None:
-    """Report on the gait in INPUT, and count the repetitions of an exercise."""
+    """Report on the gait, or the exercise, in INPUT."""
     from tracker_app.commands import run_gait
 
     run_gait(source, outputs, options, person)

@@ -143,7 +143,10 @@ def _repetitions(times: np.ndarray, values: np.ndarray, least: float) -> list[Re
             tops = tops[found["prominences"] > _PARTIAL * np.quantile(found["prominences"], 0.75)]
         limits, repetitions = [0, *tops, len(curve) - 1], []
         for before, top, after in zip(limits, tops, limits[2:], strict=False):
-            (out, rise), (back, fall) = _descent(curve[before : top + 1][::-1]), _descent(curve[top : after + 1])
+            (out, rise), (back, fall) = (
+                _descent(curve[before : top + 1][::-1]),
+                _descent(curve[top : after + 1]),
+            )
             start, peak, end = times[[top - out, top, top + back]].tolist()
             repetitions.append(Repetition(start, peak, end, float(values[top]), max(rise, fall)))
         return repetitions
@@ -170,7 +173,9 @@ def _overlaps(repetition: Repetition, taken: np.ndarray) -> bool:
 def _angle_ranges(found: _Found) -> np.ndarray:
     """Over a little more than the repetition, which ends short of rest."""
     start, peak, end = found.repetition[:3]
-    return np.ptp(found.bout.angles[found.bout.during(start - (peak - start) / 4, end + (end - peak) / 4)], axis=0)
+    return np.ptp(
+        found.bout.angles[found.bout.during(start - (peak - start) / 4, end + (end - peak) / 4)], axis=0
+    )
 
 
 def _exercise(group: list[_Found]) -> Exercise:

@@ -106,7 +106,7 @@ def analyse_gait(take: Track, name: str = "", options: Options | None = None, pe
     walk, exercises = walk_of(steps), exercises_of(bouts, steps)
     if walk is None and not exercises:
         raise InputError(
-            f"Too few steps in {name or 'this take'}: found {len(steps)}, in the {used} frames that are `tracking`. "
+            f"Too few steps in {name or 'this take'}: found {len(steps)}. {used} frames are `tracking`. "
             f"A report needs a whole stride of each leg, or {FEWEST} repetitions of an exercise. "
             "Film for longer, with the whole body in view."
         )
@@ -175,6 +175,10 @@ def _trusted(walk: Walk) -> tuple[Walk, list[str]]:
         cause = "turns" if walk.turning else "is not seen from the side"
         reasons.append(
             f"Left and right are not compared, because the walk {cause}, which feigns a difference."
+        )
+    else:
+        reasons.append(
+            "An asymmetry of up to a tenth or so may be the tracker's error, and not the person's."
         )
     if walk.running:
         sided = {name: values for name, values in sided.items() if name.startswith("step")}
