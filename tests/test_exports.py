@@ -14,6 +14,7 @@ from core.body.skeleton import INDEX, both, pose_of
 from tests.scenes import LENS, made_up_walk, read_csv, shadowpose
 from tests.takes import acrobat, together, true_poses
 from tracker_app import ANGLES, InputError, Track, load_track, save
+from tracker_app.demo import write_clip
 from tracker_app.exports.animation import euler_curves
 from tracker_app.overlay import draw_overlay
 from tracker_app.sources.frame import Frame
@@ -118,6 +119,16 @@ def test_a_trimmed_overlay_starts_at_its_own_picture_and_shows_everybody(tmp_pat
         assert images[pose.frame - 20][v - 3 : v + 3, u - 3 : u + 3].max() > 180
     with pytest.raises(InputError, match="An overlay needs the video"):
         save(take, tmp_path / "b.mp4")
+
+
+def test_an_overlay_from_stored_poses_takes_its_pictures_from_the_named_footage(tmp_path):
+    write_clip(((n / 10, np.full((64, 64, 3), 10 * n, np.uint8)) for n in range(12)), tmp_path / "clip.mp4")
+    save(true_poses(WALK)[5:9], tmp_path / "a.mp4", tmp_path / "clip.mp4")
+    with av.open(tmp_path / "a.mp4") as container:
+        levels = [np.median(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+    assert_allclose(levels, [50, 60, 70, 80], atol=3)
+    with pytest.raises(InputError, match="is also an input"):
+        save(true_poses(WALK), tmp_path / "clip.mp4", tmp_path / "clip.mp4")
 
 
 def test_the_overlay_fades_joints_that_are_guessed():

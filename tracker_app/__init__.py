@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tracker_app.api import Tracker, track
     from tracker_app.exports import save
     from tracker_app.exports.arrays import load_track
+    from tracker_app.exports.vmc import VmcSender
     from tracker_app.gait import analyse_gait, write_report
     from tracker_app.options import load_model
     from tracker_app.results import Track, TrackedPose
@@ -21,6 +22,7 @@ __all__ = [
     "Track",
     "TrackedPose",
     "Tracker",
+    "VmcSender",
     "analyse_gait",
     "load_model",
     "load_track",
@@ -36,6 +38,7 @@ _HOMES = {
     "Track": "tracker_app.results",
     "TrackedPose": "tracker_app.results",
     "Tracker": "tracker_app.api",
+    "VmcSender": "tracker_app.exports.vmc",
     "analyse_gait": "tracker_app.gait",
     "load_model": "tracker_app.options",
     "load_track": "tracker_app.exports.arrays",

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -36,7 +37,7 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.home = folder, folder / ".shadowpose"
-        self._entries = {path.stem.casefold(): _read(path) for path in self.home.glob("*.json")}
+        self._entries = {path.stem.casefold(): _read(path) for path in self.home.glob("[!.]*.json")}
         self._names = {entry.source: entry.name for entry in self._entries.values()}
 
     def claim(self, source: Path, suffixes: Sequence[str], ambiguous: bool) -> Entry:
@@ -69,8 +70,8 @@ class Ledger:
         if str(source) in self._names:
             yield self._names[str(source)]
         if not ambiguous:
-            yield source.stem
-        yield (longer := f"{source.parent.name}-{source.stem}".lstrip("-."))
+            yield _plain(source.stem)
+        yield (longer := _plain(f"{source.parent.name}-{source.stem}"))
         yield from (f"{longer}-{number}" for number in count(2))
 
 
@@ -85,6 +86,11 @@ def fingerprint_of(source: Path, options: Options) -> str:
         for path in (*options.files(), *(sorted(source.iterdir()) if source.is_dir() else [source])):
             facts.append((path.name, path.stat().st_size, path.stat().st_mtime_ns))
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+def _plain(name: str) -> str:
+    """Not hidden, and with room for a suffix."""
+    return os.fsencode(name)[:200].decode(errors="ignore").lstrip("-.") or "clip"
 
 
 def _read(path: Path) -> Entry:

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,13 +44,14 @@ def track(
     outputs = outputs or []
     if not outputs and vmc is None:
         raise InputError("Say where the poses should go, with -o OUT or --vmc HOST:PORT.")
-    if len(sources) == 1 and not formats and scheduler is None and all(path.suffix for path in outputs):
+    to_files = all(path.suffix and not os.path.isdir(path) for path in outputs)  # noqa: PTH112
+    if len(sources) == 1 and to_files and not formats and scheduler is None:
         from tracker_app.commands import run_track
 
         run_track(sources[0], outputs, options, vmc)
         return
     if len(outputs) != 1 or vmc is not None:
-        raise InputError("Several inputs, --format and --scheduler need one -o FOLDER, and take no --vmc.")
+        raise InputError("Give one input with files such as -o take.csv, or else one -o FOLDER and no --vmc.")
     from tracker_app.batch import run_batch
 
     run_batch(sources, outputs[0], formats or ["csv"], options, jobs, scheduler)

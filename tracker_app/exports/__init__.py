@@ -1,5 +1,6 @@
 """Writing poses to files, as they are tracked or from a stored take."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -7,9 +8,10 @@ from pathlib import Path
 from core.errors import InputError
 from tracker_app.exports.outputs import FORMATS, Outputs, as_paths
 from tracker_app.exports.take import poses_of
-from tracker_app.options import PathLike
+from tracker_app.options import Options, PathLike
 from tracker_app.pipeline import Pipeline
 from tracker_app.results import Track, TrackedPose
+from tracker_app.sources import open_source
 from tracker_app.sources.frame import Frame
 
 __all__ = ["FORMATS", "export", "save"]
@@ -36,18 +38,26 @@ def export(
 def save(
     take: Track | Iterable[TrackedPose],
     outputs: PathLike | Sequence[PathLike],
-    frames: Iterable[Frame] | None = None,
+    frames: Iterable[Frame] | PathLike | None = None,
     inputs: Iterable[Path] = (),
 ) -> list[Path]:
     """Write stored poses, in order of time and person, to each output, and return every file that was made.
 
-    An overlay needs the source's `frames`, which may begin before the poses do. `inputs` are never replaced.
+    An overlay needs `frames`: the footage that was tracked, or decoded frames on the poses' clock, which may
+    begin before the poses do. `inputs` are never replaced.
     """
-    pictures, frame = iter(frames or ()), None
+    numbered = isinstance(frames, str | os.PathLike)  # A folder of images has no clock of its own.
+    if isinstance(frames, str | os.PathLike):
+        source = open_source(frames, Options())
+        frames, inputs = source.frames(), [*inputs, *source.paths]
+    pictures, frame, number = iter(frames or ()), None, -1
     with Outputs(as_paths(outputs), inputs) as files:
         for pose in poses_of(take) if isinstance(take, Track) else take:
-            while files.needs_frames and (frame is None or frame.time < pose.time - _SAME_TIME):
-                if (frame := next(pictures, None)) is None:
+            while files.needs_frames and (
+                frame is None or (number < pose.frame if numbered else frame.time < pose.time - _SAME_TIME)
+            ):
+                frame, number = next(pictures, None), number + 1
+                if frame is None:
                     raise InputError(
                         f"An overlay needs the video, and there is no picture for {pose.time:.2f} s. "
                         "Track the video to .mp4 instead, or choose another format."

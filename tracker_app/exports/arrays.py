@@ -60,10 +60,11 @@ def saved_track(given: str, options: Options) -> Track | None:
 
 def _read_journal(path: Path) -> Mapping[str, np.ndarray]:
     records = np.lib.format.open_memmap(path, "r")  # So its header cannot claim more than the file holds.
-    if "version" not in (records.dtype.names or ()) or not len(records):
+    names = records.dtype.names or ()
+    if "version" not in names or not len(records):
         raise ValueError("it holds no poses")
     check_version(path, "track", int(records["version"][0]), VERSION)
-    return {name: np.array(records[name]) for name in records.dtype.names}
+    return {name: np.array(records[name]) for name in names}
 
 
 def _check(track: Track) -> None:

@@ -1,5 +1,6 @@
 """Repetitions of an exercise, found in the joints' curves. Activity labels only name them."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -119,7 +120,7 @@ def exercises_of(bouts: Sequence[Bout], steps: Sequence[Step]) -> list[Exercise]
 
 def _measures(bout: Bout) -> list[tuple[Measure, np.ndarray, np.ndarray]]:
     """Each with its values (T,), and when it is out of sight. Of two limbs, the more flexed counts."""
-    legs, arms = (bout.guessed[:, both(part)].all(axis=1) for part in ("ankle", "elbow"))
+    legs, arms = (bout.guessed[:, both(part)].min(axis=1) for part in ("ankle", "elbow"))
     trunk = bout.joints[:, INDEX["neck"]] - bout.joints[:, 0]
     lean = np.degrees(np.arctan2(np.hypot(trunk[:, 0], trunk[:, 2]), trunk[:, 1]))
     elevation = np.hypot(bout.angle("shoulder_flexion"), bout.angle("shoulder_abduction"))
@@ -162,7 +163,7 @@ def _descent(curve: np.ndarray) -> tuple[int, float]:
 
 def _stays(found: _Found) -> bool:
     path = found.bout.joints[found.span, 0, ::2]
-    return np.linalg.norm(path[-1] - path[0]) < _MOST_SPEED * len(path) / RATE
+    return math.dist(path[0], path[-1]) < _MOST_SPEED * len(path) / RATE
 
 
 def _overlaps(repetition: Repetition, taken: np.ndarray) -> bool:
