@@ -66,18 +66,14 @@ def choose_extractor(
         chosen = network("you asked for it" if insisted else found.verdict.value)
     elif found.verdict is Verdict.UNCLEAR:
         chosen = rescue(found.verdict.value)
+    cleared = behind_people(found, chosen, lens) if chosen else None
+    roster.wanted = (cleared or found).main
     if chosen and found.verdict is Verdict.MOVING:
         return Extractor(lens, roster, None, chosen)
-    if chosen and (cleared := behind_people(found, chosen, lens)):
-        roster.wanted = cleared.look
-        return Extractor(lens, roster, cleared.background, chosen)
-    roster.wanted = found.look
+    if cleared or insisted:
+        return Extractor(lens, roster, (cleared or found).background, chosen)
     return Extractor(
-        lens,
-        roster,
-        found.background,
-        chosen if insisted else None,
-        rescue if found.verdict is Verdict.CLEAR else lambda: None,
+        lens, roster, found.background, None, rescue if found.verdict is Verdict.CLEAR else lambda: None
     )
 
 

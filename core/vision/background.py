@@ -17,6 +17,7 @@ SQUARE = np.ones((3, 3), np.uint8)
 _SPREADS = 3.0  # Quartile spreads that a pixel may stray.
 _TREMBLE = 0.12  # The share of an edge's height that a trembling tripod moves.
 _RELIT = 0.12  # The share of the scene that must newly differ before a change of light is suspected.
+_FEWEST_SIGHTS = 3  # Of a place. The network now and then misses a foot.
 _DEAD_BAND = 2  # Levels. Were slow changes of exposure learned, they would be missed behind a still person.
 
 
@@ -37,7 +38,7 @@ class Background:
                 np.take_along_axis(ranked, rank[None, None], axis=0)[0]
                 for rank in (middle - reach, middle, middle + reach)
             )
-            self.known: np.ndarray = (count > 0).view(np.uint8)
+            self.known: np.ndarray = (count >= min(_FEWEST_SIGHTS, len(samples))).view(np.uint8)
         else:
             layers, half, quarter = _sort_pixels(samples), len(samples) // 2, (len(samples) - 1) // 4
             low, self.picture, high = layers[half - quarter], layers[half], layers[half + quarter]
@@ -51,6 +52,7 @@ class Background:
         edges = steepness(self.picture[0]) * cv2.erode(self.known, SQUARE)
         self.restlessness = np.stack([cv2.addWeighted(luma, 1, edges, _TREMBLE, 0), chroma])
         self.exposure = (1.0, 0.0, 0.0)
+        self._sights = np.zeros_like(self.known)  # How often in a row each place has been free.
         self._usual_misfit = 0.0
 
     def meet(self, picture: np.ndarray, people: Sequence[Box]) -> float:
@@ -78,6 +80,8 @@ class Background:
     def learn(self, picture: np.ndarray, free: np.ndarray, step: int) -> None:
         """Where `free` (H, W) is 1, a running median takes a step of some levels, and gaps are filled."""
         _learn(self.picture, self.known, picture, free, self.exposure, step)
+        self._sights = (self._sights + 1) * free
+        self.known |= self._sights >= _FEWEST_SIGHTS
 
     def replace(self, picture: np.ndarray, box: Box) -> None:
         free = np.zeros_like(self.known)
@@ -119,9 +123,6 @@ def _learn(
         offset = f(BLACK * (1 - scale) if plane == 0 else -exposure[plane]) + f(0.5)
         old, new = empty[plane].reshape(-1), picture[plane].reshape(-1)
         for i in range(len(old)):
-            gap = np.int32(min(max(scale * f(new[i]) + offset, f(0)), f(255))) - np.int32(old[i])
-            most = np.int32(step if seen[i] else 255)
-            moves = (allowed[i] != 0) & (abs(gap) > _DEAD_BAND)
-            old[i] += np.uint8(min(max(gap, -most), most) if moves else 0)
-    for i in range(len(seen)):
-        seen[i] |= allowed[i]
+            gap = np.floor(min(max(scale * f(new[i]) + offset, f(0)), f(255))) - f(old[i])
+            most = f(allowed[i]) * (f(step) if seen[i] else f(255)) * f(abs(gap) > f(_DEAD_BAND))
+            old[i] = np.uint8(np.int32(f(old[i]) + min(max(gap, -most), most)))

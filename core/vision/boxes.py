@@ -21,6 +21,11 @@ def share_within(box: Box, other: Box) -> float:
     return area(common(box, other)) / max(area(box), 1)
 
 
+def similarity(a: Box, b: Box) -> float:
+    """From 1 for the same box to 0 for two that are apart."""
+    return area(common(a, b)) / max(area(union(a, b)), 1)
+
+
 def union(a: Box, b: Box) -> Box:
     return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
 

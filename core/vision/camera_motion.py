@@ -44,7 +44,7 @@ class Landmarks:
         stayed = np.count_nonzero(2 * np.linalg.norm(end - start, axis=1) < _STILL)
         if len(start) < _FEWEST_CORNERS or stayed > 0.4 * len(start):
             return None
-        homography, _ = cv2.findHomography(start, end, cv2.RANSAC, 0.7, maxIters=200)
+        homography, _ = cv2.findHomography(start, end, cv2.RHO, 0.7, maxIters=200)
         if homography is None or not self._explains(homography, small):
             return None
         return homography * [[1, 1, 2], [1, 1, 2], [0.5, 0.5, 1]]

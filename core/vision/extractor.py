@@ -9,13 +9,13 @@ import numpy as np
 
 from core.camera import Lens
 from core.vision.background import Background
+from core.vision.by_background import HAUNTED, BackgroundFinder, clear_of
+from core.vision.by_network import NetworkFinder
 from core.vision.camera_motion import CameraWatch
-from core.vision.finders import BackgroundFinder, NetworkFinder, clear_of
 from core.vision.hints import Hint
 from core.vision.people import Person, Roster
 from core.vision.segmenter import Network
 from core.vision.silhouette import Silhouette, covered_by, find_figures
-from core.vision.subtractor import HAUNTED
 
 BY_BACKGROUND = "background subtraction"
 _LEARNING_SECONDS, _LEARNING_GAP = 1.0, 0.1
@@ -70,6 +70,7 @@ class Extractor:
         self._lens, self._roster, self._background, self._rescue = lens, roster, background, cache(rescue)
         self._by_background = BackgroundFinder(lens)
         self._by_network = NetworkFinder(lens, network) if network else None
+        self._watched = -np.inf
         self._camera: CameraWatch | None = None
         self._samples: list[tuple[float, np.ndarray, np.ndarray]] = []
 
@@ -77,7 +78,7 @@ class Extractor:
     def method(self) -> str:
         if not self._by_network:
             return BY_BACKGROUND
-        return "the network and a background" if self._background else "the network on every frame"
+        return "the network and a background" if self._background else "the network alone"
 
     def __call__(self, time: float, picture: np.ndarray) -> View:
         if picture.shape != (3, self._lens.height, self._lens.width):
@@ -107,7 +108,9 @@ class Extractor:
 
     def _follow_scene(self, time: float, picture: np.ndarray, camera: CameraWatch) -> None:
         people = self._roster.expected(time)
-        homography = camera(time, picture[0], people)
+        if self._by_network and not self._background and time - self._watched < _LEARNING_GAP:
+            return
+        self._watched, homography = time, camera(time, picture[0], people)
         if self._by_network and camera.shaking:
             self._background = None
         if self._background:

@@ -7,25 +7,78 @@ takes in the chair. The background is the other way round.
 import cv2
 import numpy as np
 
+from core.jit import kernel
 from core.vision.background import Background
 from core.vision.boxes import Box, region
+from core.vision.silhouette import Silhouette
+from core.vision.subtraction import FAINT, STRONG, changes
 
-# The chance that the network must give a pixel which is as the background, faintly unlike it, strongly
-# unlike it, or where the background is not known.
-_NEEDED = np.array([0.9, 0.45, -0.1, 0.5], np.float32)
-_UNKNOWN = 3
-_FLOOR = 0.25  # Of a person's height. Hard shadows and reflections lie there, so the network has a veto.
-_NEEDED_ON_FLOOR = 0.15
+# The chance that a pixel needs if it is as the background, faintly unlike it, or strongly unlike it.
+_NEEDED = np.array(
+    [
+        [0.9, 0.5, 0.4],  # It has been so for a while, as a chair that was moved would be.
+        [0.97, 0.3, -0.15],  # It has just changed, as under a swinging arm.
+        [0.9, 0.5, 0.4],  # The same two near the floor, where hard shadows and reflections lie.
+        [0.97, 0.5, 0.25],
+    ],
+    np.float32,
+)
+_FLOOR = 0.25  # Of a person's height.
+_IDENTICAL = 2  # Levels. No clothes match the scene so well, unless both are clipped.
+_CLIPPED = (26, 232)
 
 
 def fuse(
-    chance: np.ndarray, crop: Box, person: Box, picture: np.ndarray, background: Background
+    chance: np.ndarray,
+    crop: Box,
+    person: Box,
+    picture: np.ndarray,
+    earlier: np.ndarray,
+    background: Background,
 ) -> np.ndarray:
-    """The 0/1 mask over a crop, from the network's `chance` there."""
-    changed = background.changes(picture, crop)
-    changed[background.known[region(crop)] == 0] = _UNKNOWN
-    needed = _NEEDED.take(changed)
-    floor = needed[max(round(person[3] - _FLOOR * (person[3] - person[1])) - crop[1], 0) :]
-    np.maximum(floor, _NEEDED_ON_FLOOR, out=floor)
-    side = 2 * min(round((person[3] - person[1]) / 150), 2) + 1
-    return (chance > cv2.blur(needed, (side, side))).view(np.uint8)
+    """The 0/1 mask over a crop, from the network's `chance` there and a picture of a moment `earlier`."""
+    height = person[3] - person[1]
+    margins = _margins(
+        chance,
+        background.changes(picture, crop),
+        changes(picture, earlier, background.restlessness, (1.0, 0.0, 0.0), crop, 1),
+        (picture, background.picture, background.known),
+        crop,
+        round(person[3] - _FLOOR * height),
+    )
+    side = 2 * min(round(height / 150), 2) + 1
+    return (cv2.blur(margins, (side, side)) > 0).view(np.uint8)
+
+
+def is_scenery(figure: Silhouette, picture: np.ndarray, background: Background) -> bool:
+    """Whether next to all of a figure is as the background: the network takes some furniture for people."""
+    same = (background.changes(picture, figure.box) == 0) & background.known[region(figure.box)]
+    return cv2.countNonZero(same & figure.mask) > 0.9 * figure.area
+
+
+@kernel
+def _margins(
+    chance: np.ndarray, changed: np.ndarray, fresh: np.ndarray, planes: tuple, crop: tuple, floor: int
+) -> np.ndarray:
+    (picture, empty, known), (left, top, right, _) = planes, crop
+    f, margins = np.float32, np.empty_like(chance)
+    for i in range(len(chance)):
+        row = top + i
+        (same, faint, strong), (just_same, just_faint, just_strong) = (
+            _NEEDED[2 * (row >= floor)],
+            _NEEDED[2 * (row >= floor) + 1],
+        )
+        now, then, seen = picture[0, row, left:right], empty[0, row, left:right], known[row, left:right]
+        out, chances, kinds, recent = margins[i], chance[i], changed[i], fresh[i]
+        for x in range(len(out)):
+            old = strong if kinds[x] == STRONG else faint if kinds[x] == FAINT else same
+            new = just_strong if kinds[x] == STRONG else just_faint if kinds[x] == FAINT else just_same
+            identical = (
+                (kinds[x] == 0)
+                & (abs(f(now[x]) - f(then[x])) <= _IDENTICAL)
+                & (_CLIPPED[0] < now[x])
+                & (now[x] < _CLIPPED[1])
+            )
+            needed = f(1.05) if identical else new if recent[x] else old
+            out[x] = chances[x] - (needed if seen[x] else f(0.5))
+    return margins

@@ -1,6 +1,7 @@
 """Telling people apart by their colours."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,6 +12,13 @@ from core.vision.silhouette import Silhouette
 _LUMA = np.digitize(np.arange(256), [45, 75, 115, 165]).astype(np.uint8)
 _CHROMA = np.digitize(np.arange(256), [108, 122, 135, 149]).astype(np.uint8)
 _COLOURS = 5**3
+
+
+class Wanted(NamedTuple):
+    """Somebody's look, and the square root of their usual area."""
+
+    look: np.ndarray
+    size: float
 
 
 def look_of(figure: Silhouette, picture: np.ndarray) -> np.ndarray:
@@ -27,8 +35,8 @@ def likeness(a: np.ndarray, b: np.ndarray) -> float:
     return float(np.sqrt(a * b).sum())
 
 
-def commonest_look(pictures: Sequence[np.ndarray], seen: Sequence[list[Silhouette]]) -> np.ndarray | None:
-    """The look of whoever is in most of the pictures, and largest."""
+def main_person(pictures: Sequence[np.ndarray], seen: Sequence[list[Silhouette]]) -> Wanted | None:
+    """Whoever is in most of the pictures, and largest."""
     sizes = np.array([figure.area**0.5 for figures in seen for figure in figures])
     if not len(sizes):
         return None
@@ -38,7 +46,8 @@ def commonest_look(pictures: Sequence[np.ndarray], seen: Sequence[list[Silhouett
     roots = np.sqrt(looks).reshape(len(looks), -1)
     weights = (roots @ roots.T) ** 8 * sizes
     main = weights[weights.sum(axis=1).argmax()]
-    return np.tensordot(main / main.sum(), looks, 1)
+    main /= main.sum()
+    return Wanted(np.tensordot(main, looks, 1), float(main @ sizes))
 
 
 def divide(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from core.vision.boxes import Box, area, around, common, region, share_within, union
+from core.vision.boxes import Box, area, around, region, share_within, similarity
 from core.vision.hints import Hint
-from core.vision.looks import divide, likeness, look_of
+from core.vision.looks import Wanted, divide, likeness, look_of
 from core.vision.silhouette import Silhouette
 
 MOST_PEOPLE = 8
@@ -16,8 +16,9 @@ _PATIENCE = 1.5  # Seconds for which somebody who is out of sight is expected ba
 _SETTLED = 0.3  # Seconds in view, after which a figure is no longer taken for a stray piece of another.
 _LONGEST_OVERLAP = 3.0  # Seconds.
 _STUDY_GAP = 0.1  # Seconds between looks at a person's colours.
-_SAME_LOOK = 0.75
-_HIDDEN = 0.6  # Of a person's usual area.
+_LONGEST_PASSING = 3.0  # Seconds.
+_SAME_LOOK, _MIRRORED = 0.75, 0.6
+_HIDDEN, _SWOLLEN = 0.6, 1.15  # Of a person's usual area.
 _OUTSHINES = 1.6
 
 
@@ -52,8 +53,7 @@ class Person:
     def claim(self, figure: Silhouette, time: float) -> float:
         """From 0 to 1, how well a figure lies where this person should be."""
         size = (figure.lens.height, figure.lens.width)
-        expected, box = around(self.expected(time), 0.1, size), around(figure.box, 0.1, size)
-        return area(common(expected, box)) / max(area(union(expected, box)), 1)
+        return similarity(around(self.expected(time), 0.1, size), around(figure.box, 0.1, size))
 
     def see(self, time: float, figure: Silhouette, picture: np.ndarray, among_others: bool) -> None:
         gap, box, expected = time - self.seen, figure.box, self.expected(time)
@@ -87,9 +87,9 @@ class Roster:
     That is whoever was picked, or has the `wanted` look, or else is largest.
     """
 
-    def __init__(self, count: int, wanted: np.ndarray | None = None) -> None:
+    def __init__(self, count: int) -> None:
         self.people: list[Person] = []
-        self.wanted = wanted
+        self.wanted: Wanted | None = None
         self._holders: list[Person | None] = [None] * count  # The last to have had each number.
         self.picked: Person | None = None
         self._asked: tuple[float, float] | None = None
@@ -97,6 +97,14 @@ class Roster:
 
     def expected(self, time: float) -> list[Box]:
         return [box for person in self.people if area(box := person.expected(time))]
+
+    @property
+    def vacancies(self) -> int:
+        return len(self._holders) - len(self.numbered())
+
+    def satisfies(self, person: Person) -> bool:
+        """Whether this may be who is wanted, rather than a coat on a hook or a small image in a mirror."""
+        return person.lively and (self.wanted is None or person.usual_area**0.5 > self.wanted.size / 2)
 
     def numbered(self) -> list[Person]:
         return [person for person in self._holders if person in self.people and person]
@@ -118,7 +126,7 @@ class Roster:
 
     def wait_for(self, person: Person) -> None:
         """Give number 0 only to somebody who looks like this."""
-        self.picked, self.wanted = person, person.look
+        self.picked, self.wanted = person, Wanted(person.look, person.usual_area**0.5)
 
     def _pick(self, present: list[Person], u: float, v: float) -> None:
         def distance(person: Person) -> float:
@@ -151,10 +159,10 @@ class Roster:
         for person in left_over:
             host = max(owners, key=lambda f: share_within(person.expected(time), f.box), default=None)
             if host and share_within(person.expected(time), host.box) > 0.5:
-                if person.settled and person.usual_area > 0.1 * host.area:
-                    owners[host].append(person)
-                else:
+                if not person.settled:
                     self.people.remove(person)
+                elif host.area > _SWOLLEN * max(person.usual_area, owners[host][0].usual_area):
+                    owners[host].append(person)
 
         for figure, sharing in owners.items():
             if len(sharing) == 1:
@@ -194,9 +202,9 @@ class Roster:
         elif main is not self.picked and self._prominence(rival) > _OUTSHINES * self._prominence(main):
             self._outshone = time if self._outshone is None else self._outshone
             # The longer somebody has been the main person, the longer a passer-by must stay to take over.
-            if time - self._outshone >= min(self._outshone - main.born, 3.0) * main.lively * (
-                self.wanted is None
-            ):
+            # Nobody waits for furniture, for a stranger to the clip, or for their own image in a mirror.
+            earned = main.lively and self.wanted is None and likeness(main.look, rival.look) < _MIRRORED
+            if time - self._outshone >= earned * min(self._outshone - main.born, _LONGEST_PASSING):
                 self._promote(rival)
         else:
             self._outshone = None
@@ -227,7 +235,7 @@ class Roster:
         return number
 
     def _prominence(self, person: Person) -> float:
-        suits = 1 if self.wanted is None else likeness(self.wanted, person.look) ** 4
+        suits = 1 if self.wanted is None else likeness(self.wanted.look, person.look) ** 4
         return max(person.usual_area, person.figure.area) ** 0.5 * suits * (1 if person.lively else 0.25)
 
     def _promote(self, person: Person) -> None:

@@ -7,16 +7,17 @@ import cv2
 import numpy as np
 
 from core.camera import Lens
-from core.vision.boxes import Box, common, region, share_within, whole
+from core.jit import kernel
+from core.vision.boxes import Box, common, region, share_within, similarity, whole
 from core.vision.silhouette import Silhouette, find_figures
+from core.vision.subtraction import BLACK
 
 Network = Callable[[np.ndarray], np.ndarray]  # From RGB (3, SIDE, SIDE) in 0..1 to each pixel's chance.
 
 SIDE = 256
-_RGB = np.array([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]])
-_TO_RGB = np.column_stack([_RGB, -_RGB @ (16, 128, 128)])
-_CRISP = 0.55  # Of the pixels that may be a person, those that surely are. Furniture comes out blurred.
-_CLOSER_LOOKS = 2
+_RGB = np.array([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]], np.float32) / 255
+_CRISP = 0.55  # Most furniture comes out more blurred than this.
+_CLOSER_LOOKS = 5
 
 
 def load_network(tflite: bytes) -> Network:
@@ -40,14 +41,26 @@ def crop_for(box: Box, shape: tuple[int, ...]) -> Box:
 
 def chances(network: Network, picture: np.ndarray, crop: Box) -> np.ndarray:
     """For each pixel of a crop, how likely it is part of a person."""
-    planes = cv2.merge([cv2.resize(plane, (SIDE, SIDE)) for plane in picture[region(crop)]])
-    rgb = np.stack(cv2.split(cv2.transform(planes, _TO_RGB))) * np.float32(1 / 255)
+    planes = np.stack([cv2.resize(plane, (SIDE, SIDE)) for plane in picture[region(crop)]])
+    rgb = _to_rgb(planes.reshape(3, -1)).reshape(planes.shape)
     return cv2.resize(network(rgb), (crop[2] - crop[0], crop[3] - crop[1]))
 
 
-def is_crisp(figure: Silhouette, chance: np.ndarray, crop: Box) -> bool:
+@kernel
+def _to_rgb(planes: np.ndarray) -> np.ndarray:
+    f, rgb = np.float32, np.empty(planes.shape, np.float32)
+    for channel in range(3):
+        (of_y, of_u, of_v), out = _RGB[channel], rgb[channel]
+        for i in range(len(out)):
+            y, u, v = f(planes[0, i]) - f(BLACK), f(planes[1, i]) - f(128), f(planes[2, i]) - f(128)
+            out[i] = min(max(of_y * y + of_u * u + of_v * v, f(0)), f(1))
+    return rgb
+
+
+def crispness(figure: Silhouette, chance: np.ndarray, crop: Box) -> float:
+    """Of the pixels around a figure that may be a person, the share that surely are."""
     near = chance[region(figure.box, crop)]
-    return bool(np.count_nonzero(near > 0.9) > _CRISP * np.count_nonzero(near > 0.1))
+    return float(np.count_nonzero(near > 0.9) / max(np.count_nonzero(near > 0.1), figure.area))
 
 
 def search(
@@ -63,12 +76,15 @@ def search(
         for _ in range(_CLOSER_LOOKS):
             if any(share_within(figure.box, box) > 0.5 for box in [*known, *(f.box for f in found)]):
                 return None
-            closer = crop_for(figure.box, picture.shape)
+            left, top, right, bottom = figure.box  # A first glimpse often lacks the legs.
+            closer = crop_for((left, top, right, bottom + (bottom - top) // 8), picture.shape)
             figures, chance = look(closer)
             if not (figures := [f for f in figures if share_within(figure.box, f.box) > 0.3]):
                 return None
-            figure = figures[0]
-        return figure if is_crisp(figure, chance, closer) else None
+            before, figure = figure.box, figures[0]
+            if similarity(before, figure.box) > 0.86:
+                break
+        return figure if crispness(figure, chance, closer) > _CRISP else None
 
     found: list[Silhouette] = []
     for glimpse in look(crop)[0][:3]:

@@ -88,20 +88,20 @@ def find_figures(
     if height < least:
         return []
     left, top = corner[0] + x, corner[1] + y
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(
-        foreground[y : y + height, x : x + width], connectivity=8
-    )
-    largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:_MOST_PIECES]
+    count, labels = cv2.connectedComponents(foreground[y : y + height, x : x + width])
+    stats = _measured(labels, count)
+    largest = 1 + np.argsort(-stats[1:, 4], kind="stable")[:_MOST_PIECES]
     pieces = [
-        _Blob([label], (left + x, top + y, left + x + w, top + y + h), area)
-        for label, (x, y, w, h, area) in zip(largest.tolist(), stats[largest].tolist(), strict=True)
+        _Blob([label], (left + a, top + b, left + c, top + d), area)
+        for label, (a, b, c, d, area) in zip(largest.tolist(), stats[largest].tolist(), strict=True)
     ]
     figures = []
     for blob in [blob for blob in _join(pieces) if blob.could_be_person(least, lens)][:_MOST_FIGURES]:
         chosen = np.zeros(len(stats), dtype=np.bool_)
         chosen[blob.labels] = True
-        mask = _bridged(
-            labels, chosen, blob.box[0] - left, blob.box[1] - top, blob.box[2] - left, blob.box[3] - top
+        own = labels[region(blob.box, (left, top, 0, 0))]
+        mask = (
+            (own == blob.labels[0]).view(np.uint8) if len(blob.labels) == 1 else _bridged(own.copy(), chosen)
         )
         _fill_bands(mask)
         figures.append(Silhouette(mask, *blob.box[:2], lens))
@@ -148,15 +148,29 @@ def _join(pieces: list[_Blob]) -> list[_Blob]:
 
 
 @kernel
-def _bridged(
-    labels: np.ndarray, chosen: np.ndarray, left: int, top: int, right: int, bottom: int
-) -> np.ndarray:
-    """The chosen pieces within a box, joined where one lies just above another: clothes matched the scene."""
-    mask = np.zeros((bottom - top, right - left), dtype=np.uint8)
-    last_label, last_row = np.zeros(right - left, dtype=np.int64), np.zeros(right - left, dtype=np.int64)
-    for row in range(bottom - top):
-        for column in range(right - left):
-            label = labels[top + row, left + column]
+def _measured(labels: np.ndarray, count: int) -> np.ndarray:
+    """Each label's box and area, (count, 5). Going by runs is several times faster than OpenCV's own."""
+    stats = np.zeros((count, 5), np.int64)
+    stats[:, :2] = labels.size
+    for row in range(len(labels)):
+        line, start = labels[row], 0
+        for end in range(1, len(line) + 1):
+            if end == len(line) or line[end] != line[start]:
+                piece = stats[line[start]]
+                piece[0], piece[1] = min(piece[0], start), min(piece[1], row)
+                piece[2], piece[3], piece[4] = max(piece[2], end), row + 1, piece[4] + end - start
+                start = end
+    return stats
+
+
+@kernel
+def _bridged(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The chosen pieces, joined where one lies just above another: clothes matched the scene."""
+    mask = np.zeros(labels.shape, dtype=np.uint8)
+    last_label, last_row = np.zeros((2, labels.shape[1]), dtype=np.int64)
+    for row in range(len(labels)):
+        for column in range(labels.shape[1]):
+            label = labels[row, column]
             if chosen[label]:
                 if 0 != last_label[column] != label and row - last_row[column] < _LONGEST_BRIDGE * len(mask):
                     mask[last_row[column] : row, column] = 1

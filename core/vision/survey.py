@@ -10,12 +10,13 @@ import numpy as np
 from core.camera import Lens
 from core.vision import lighting
 from core.vision.background import Background, warped
-from core.vision.boxes import region, whole
+from core.vision.boxes import overlaps, region, similarity, whole
+from core.vision.by_background import HAUNTED, changed_places, ghostliness, subtract
 from core.vision.camera_motion import Landmarks
-from core.vision.looks import commonest_look
+from core.vision.fusion import is_scenery
+from core.vision.looks import Wanted, main_person
 from core.vision.segmenter import Network, crop_for, search
 from core.vision.silhouette import Silhouette, covered_by
-from core.vision.subtractor import HAUNTED, changed_places, ghostliness, subtract
 
 _MOST_BUMPS = 3
 _ANOTHER_SCENE = 0.5  # The share of a picture that differs.
@@ -31,12 +32,12 @@ class Verdict(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """`samples` are brought to one framing and one light. `look` is that of the main person."""
+    """`samples` are brought to one framing and one light."""
 
     verdict: Verdict
     background: Background
     samples: list[np.ndarray]
-    look: np.ndarray | None
+    main: Wanted | None
 
 
 def survey(pictures: Sequence[np.ndarray], lens: Lens) -> Survey:
@@ -48,26 +49,31 @@ def survey(pictures: Sequence[np.ndarray], lens: Lens) -> Survey:
     moves = sum(Landmarks(a[0]).motion(b[0]) is not None for a, b in pairwise(pictures))
     if moves > min(_MOST_BUMPS, len(pictures) / 3) or len(samples) < len(pictures) / 3:
         return Survey(Verdict.MOVING, background, samples, None)
-    return Survey(_judge(background, samples, seen), background, samples, commonest_look(samples, seen))
+    return Survey(_judge(background, samples, seen), background, samples, main_person(samples, seen))
 
 
 def behind_people(found: Survey, network: Network, lens: Lens) -> Survey | None:
     """The survey again, with the people cut out of the samples, unless the network sees none."""
-    seen: list[list[Silhouette]] = []
-    masks = []
-    for sample in found.samples:
-        people: list[Silhouette] = []
-        places = [figure.box for figure in seen[-1]] if seen else []
-        crops = [crop_for(box, sample.shape) for box in places + changed_places(found.background, sample)[:2]]
-        for crop in [whole(sample.shape), *crops]:
-            if not people:
-                people += search(network, sample, crop, [], lens)
+    median, seen, furniture = found.background, [], []
+    samples = found.samples[:: 3 if found.verdict is Verdict.MOVING else 1]
+    people: list[Silhouette] = []
+    for index, sample in enumerate(samples):
+        median.meet(sample, ())
+        places, people = [person.box for person in people] + changed_places(median, sample)[:2], []
+        for place in [*places, None]:
+            known = [person.box for person in people]
+            if not any(overlaps(place, box) if place else index % 3 for box in known):
+                crop = crop_for(place, sample.shape) if place else whole(sample.shape)
+                people += search(network, sample, crop, known, lens)
         seen.append(people)
-        masks.append(covered_by(people, sample.shape))
+        # Somebody who stands still is in the median too, but is not seen moving elsewhere at that time.
+        still = [person.box for person in people if is_scenery(person, sample, median)]
+        furniture += still if len(still) < len(people) else []
+    seen = [[f for f in some if not any(similarity(f.box, box) > 0.7 for box in furniture)] for some in seen]
     if not any(seen):
         return None
-    look = commonest_look(found.samples, seen)
-    return Survey(found.verdict, Background(found.samples, masks), found.samples, look)
+    background = Background(samples, [covered_by(some, samples[0].shape) for some in seen])
+    return Survey(found.verdict, background, samples, main_person(samples, seen))
 
 
 def _alike(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:

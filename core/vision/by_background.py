@@ -1,4 +1,4 @@
-"""Figures as what differs from the background."""
+"""Finding figures as what differs from the background."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,49 @@ import numpy as np
 
 from core.camera import Lens
 from core.vision.background import SQUARE, Background, steepness
-from core.vision.boxes import Box, apart, around, overlaps, region, scaled, whole
+from core.vision.boxes import Box, apart, around, overlaps, region, scaled, share_within, whole
+from core.vision.people import Roster
 from core.vision.silhouette import Silhouette, find_figures
 from core.vision.subtraction import peel_shadows
 
 GHOST = 0.7  # The ghostliness of an outline that somebody has left behind.
 HAUNTED = 0.15  # That of one who is partly in the background.
 _COARSE = 4  # Pixels to a cell of the search over the whole picture.
+_UPKEEP_SECONDS = 0.25
+
+
+class BackgroundFinder:
+    """`haunting` is how much of the largest figure's outline has lately been in the background."""
+
+    def __init__(self, lens: Lens) -> None:
+        self._lens = lens
+        self._kept_up = -np.inf
+        self.haunting = 0.0
+
+    def __call__(
+        self, time: float, picture: np.ndarray, background: Background, roster: Roster
+    ) -> list[Silhouette]:
+        places = roster.expected(time)
+        upkeep = time - self._kept_up >= _UPKEEP_SECONDS
+        search = upkeep or not any(person.settled for person in roster.people)
+        figures = [] if search else subtract(background, picture, places, self._lens)
+        if not figures:
+            figures = subtract(background, picture, places + changed_places(background, picture), self._lens)
+        ghostly = {
+            figure: ghostliness(figure, picture, background)
+            for figure in figures
+            if upkeep or not any(share_within(figure.box, place) > 0.5 for place in places)
+        }
+        for figure, share in ghostly.items():
+            if share > GHOST:
+                background.replace(picture, around(figure.box, 0.05, picture.shape))
+                figures.remove(figure)
+        if upkeep:
+            largest = max(figures, key=lambda figure: figure.area, default=None)
+            self.haunting += 0.4 * ((min(ghostly[largest], 2.5 * HAUNTED) if largest else 0) - self.haunting)
+            background.learn(picture, clear_of([figure.box for figure in figures], picture.shape), 1)
+            self._kept_up = time
+        return figures
 
 
 def changed_places(background: Background, picture: np.ndarray) -> list[Box]:
@@ -52,3 +88,11 @@ def ghostliness(figure: Silhouette, picture: np.ndarray, background: Background)
     then *= background.exposure[0]
     old, new = int(np.sum(then > 2 * now + 4)), int(np.sum(now > 2 * then + 4))
     return old / max(old + new, 0.1 * len(now), 1)
+
+
+def clear_of(people: Sequence[Box], shape: tuple[int, ...]) -> np.ndarray:
+    """1 where no person is near, so that one who stands still is never learned."""
+    free = np.ones(shape[-2:], np.uint8)
+    for box in people:
+        free[region(around(box, 0.15, shape))] = 0
+    return free

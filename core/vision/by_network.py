@@ -1,0 +1,124 @@
+"""Finding figures with the network, and with whatever background there is.
+
+The network takes as long as ten frames of everything else. So it looks at each person only now and then, and
+optical flow carries its answer through the frames between.
+"""
+
+import math
+from collections import deque
+from itertools import cycle
+
+import cv2
+import numpy as np
+
+from core.camera import Lens
+from core.vision.background import Background
+from core.vision.boxes import Box, apart, area, overlaps, share_within, similarity
+from core.vision.by_background import changed_places
+from core.vision.carrying import Look
+from core.vision.fusion import fuse, is_scenery
+from core.vision.people import Roster
+from core.vision.segmenter import Network, chances, crispness, crop_for, search, tiles
+from core.vision.silhouette import Silhouette, covered_by, find_figures
+
+# Seconds between looks at a numbered person with no background, at one with a background, and at the rest.
+_GAP_ALONE, _GAP_BACKED, _GAP_BYSTANDER = 0.08, 0.16, 0.3
+_UPKEEP_SECONDS = 0.25
+_SEARCH_EAGER, _SEARCH_IDLE = 0.09, 0.45  # Seconds between searches for somebody, and for somebody else.
+_LOST_SECONDS = 0.5  # For this long, the network keeps looking where somebody should be.
+_BYSTANDERS = 2
+_SHRINKING = 0.5  # Heights a second.
+_STILL_CRISP = 0.35  # Somebody who is being followed may blur, but not dissolve into a bush.
+
+
+class NetworkFinder:
+    def __init__(self, lens: Lens, network: Network) -> None:
+        self._lens, self._network, self._tiles = lens, network, cycle(tiles(lens))
+        self._looks: dict[Look, Box] = {}  # With the place that each was last used for.
+        self._earlier: deque[np.ndarray] = deque(maxlen=2)
+        self._time = self._searched = self._kept_up = -math.inf
+
+    def __call__(
+        self, time: float, picture: np.ndarray, background: Background | None, roster: Roster
+    ) -> list[Silhouette]:
+        if upkeep := time - self._kept_up >= _UPKEEP_SECONDS:
+            self._earlier.append(picture)
+            self._kept_up = time
+        gaps = self._places(time, roster, _GAP_BACKED if background else _GAP_ALONE)
+        followed = any(p.seen == self._time and roster.satisfies(p) for p in roster.numbered())
+        if time - self._searched >= (_SEARCH_IDLE if followed else _SEARCH_EAGER):
+            gaps |= {figure.box: 0 for figure in self._search(picture, background, roster, [*gaps])}
+            self._searched = time
+
+        figures: list[Silhouette] = []
+        looks, self._looks = self._looks, {}
+        for place in apart(gaps):
+            gap = min(gap for box, gap in gaps.items() if overlaps(box, place))
+            look = max(looks, key=lambda look: similarity(looks[look], place), default=None)
+            if look and similarity(looks[look], place) < 0.3:
+                look = None
+            if look:
+                place = _no_shorter(place, looks[look], time - self._time)
+            if look is None or time - look.time >= gap:
+                crop = crop_for(place, picture.shape)
+                look = Look(time, picture, crop, chances(self._network, picture, crop))
+            found = self._figures(time, picture, background, place, look)
+            if found:
+                self._looks[look] = place
+            figures += [
+                f for f in found if not any(share_within(f.box, other.box) > 0.5 for other in figures)
+            ]
+        if upkeep and background:
+            background.learn(picture, 1 - covered_by(figures, picture.shape), 4)
+        self._time = time
+        return figures
+
+    def _places(self, time: float, roster: Roster, gap: float) -> dict[Box, float]:
+        """Where people should be, and how often the network is to look there."""
+        numbered = roster.numbered()
+        others = [person for person in roster.people if person not in numbered and person.seen == self._time]
+        gaps = {person.expected(time): _GAP_BYSTANDER for person in others[:_BYSTANDERS]}
+        for person in numbered:
+            if time - person.seen < _LOST_SECONDS:
+                gaps[person.expected(time)] = gap if roster.satisfies(person) else 2 * gap
+        return {box: gap for box, gap in gaps.items() if area(box)}
+
+    def _search(
+        self, picture: np.ndarray, background: Background | None, roster: Roster, known: list[Box]
+    ) -> list[Silhouette]:
+        crops = []
+        if background:
+            changed = changed_places(background, picture)
+            new = [box for box in changed if not any(overlaps(box, place) for place in known)]
+            crops = [crop_for(box, picture.shape) for box in new[:2]]
+        if not background or not any(person.lively for person in roster.people) or roster.vacancies:
+            crops.append(next(self._tiles))
+        found: list[Silhouette] = []
+        for crop in crops:
+            found += search(self._network, picture, crop, known + [f.box for f in found], self._lens)
+        return found
+
+    def _figures(
+        self, time: float, picture: np.ndarray, background: Background | None, place: Box, look: Look
+    ) -> list[Silhouette]:
+        crop = crop_for(place, picture.shape)
+        chance = look.chance if look.time == time else look.carried(picture, crop, finely=not background)
+        if background:
+            mask = fuse(chance, crop, place, picture, self._earlier[0], background)
+        else:
+            mask = (cv2.blur(chance, (3, 3)) > 0.5).view(np.uint8)
+        return [
+            figure
+            for figure in find_figures(mask, self._lens, crop[:2])
+            if look.time < time
+            or (
+                crispness(figure, chance, crop) > _STILL_CRISP
+                and not (background and is_scenery(figure, picture, background))
+            )
+        ]
+
+
+def _no_shorter(place: Box, before: Box, seconds: float) -> Box:
+    """Legs that were missed once must stay in the crop, or they would never be found again."""
+    step = math.ceil(_SHRINKING * seconds * (before[3] - before[1]))
+    return place[0], min(place[1], before[1] + step), place[2], max(place[3], before[3] - step)
