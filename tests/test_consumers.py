@@ -5,10 +5,8 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import time
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -113,8 +111,8 @@ def test_the_gltf_validator_finds_no_fault(folder):
 
 
 def test_opensim_reads_the_markers_and_the_angles_put_a_model_on_them(folder):
-    require(find_spec("opensim"), "pip install opensim")
-    run(sys.executable, SCRIPTS / "opensim_model.py", "take.trc", "take.mot", "opensim.json", cwd=folder)
+    require(python := os.environ.get("OPENSIM_PYTHON"), "Set OPENSIM_PYTHON to a Python that has opensim")
+    run(python, "-I", SCRIPTS / "opensim_model.py", "take.trc", "take.mot", "opensim.json", cwd=folder)
     found, (frames, joints) = json.loads((folder / "opensim.json").read_text()), table(folder)
     assert (found["rate"], found["rows"], len(found["markers"])) == (30, len(frames), 22)
     assert_allclose(found["marker_times"], np.arange(60) / 30, atol=1e-6)

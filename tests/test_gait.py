@@ -47,7 +47,7 @@ def test_exact_poses_give_the_walk_s_own_figures(gait, treadmill):
 
 
 def test_curves_run_from_heel_strike_to_heel_strike():
-    hip = figures(true_poses(made_up_walk(4.0)))["curves"]["hip_flexion"]["right"]
+    hip = figures(true_poses(made_up_walk(4.0, heading=1.6)))["curves"]["hip_flexion"]["right"]
     mean = np.array(hip["mean"])
     assert_allclose([mean.min(), mean.max()], np.degrees([0.15 - 0.38, 0.15 + 0.38]), atol=0.7)
     assert mean[0] > 27 > -10 > mean[25]
@@ -75,9 +75,10 @@ def test_the_report_on_a_rendered_walk_follows_the_walker(tmp_path, gait, headin
     )
 
 
-def test_sides_are_not_compared_head_on():
+def test_what_cannot_be_seen_head_on_is_left_out():
     found = figures(true_poses(LIMP.motion(heading=0)))
     assert set(found["asymmetry"].values()) == {None}
+    assert (found["curves"], found["stance_time"]["mean"], found["toe_offs"]["left"]) == ({}, None, [])
     assert found["step_length"] == {"mean": pytest.approx(0.54, abs=0.01), "left": None, "right": None}
     assert any("not seen from the side" in note for note in found["notes"])
 

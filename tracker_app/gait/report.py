@@ -18,7 +18,8 @@ VERSION = 1
 DISCLAIMER = (
     "Shadowpose is not a medical device. Do not use this report to diagnose or to decide on treatment."
 )
-SIDE_ON = 45  # Degrees from the line of sight.
+# Degrees from the line of sight, beyond which benchmarks/gait.py finds that more figures follow the person.
+_OBLIQUE, _SIDE_ON = 45, 65
 
 _SIDED = {"step_time": "s", "step_length": "m", "stance_time": "s", "swing_time": "s"}
 _HEIGHT, _BOTH = "height", "height and camera"
@@ -167,23 +168,26 @@ def _basis(stature: float, options: Options | None) -> str:
 
 
 def _trusted(walk: Walk) -> tuple[Walk, list[str]]:
-    """Without the figures that would be the model's and not the person's, by benchmarks/gait.py; and why."""
-    sided, curves, reasons = dict(walk.sided), walk.curves, []
-    averaged = ["stance_time", "swing_time"]
-    if walk.view < SIDE_ON or walk.turning:
-        averaged = list(sided)
-        cause = "turns" if walk.turning else "is not seen from the side"
-        reasons.append(
-            f"Left and right are not compared, because the walk {cause}, which feigns a difference."
-        )
+    """Without the figures that would be the model's and not the person's; and why."""
+    notes, side_on = [], walk.view >= _SIDE_ON and not walk.turning
+    cause = "the walk turns" if walk.turning else "the walk is not seen from the side"
+    if not side_on:
+        notes.append(f"Toe-offs, stance, swing and the joints' curves are left out, because {cause}.")
+        walk = replace(walk, curves={})
     else:
-        reasons.append(
-            "An asymmetry of up to a tenth or so may be the tracker's error, and not the person's."
+        notes.append(
+            "The curves and the share of stance lean toward an average walk, and understate a difference."
         )
-    if walk.running:
-        sided = {name: values for name, values in sided.items() if name.startswith("step")}
-        reasons.append("This is a run, whose stance and swing are too brief to time, and are left out.")
+    if walk.running and side_on:
+        notes.append("Toe-offs, stance and swing are left out of a run, in which they cannot be timed.")
+    if walk.running or not side_on:
+        steps = {name: values for name, values in walk.sided.items() if name.startswith("step")}
+        walk = replace(walk, sided=steps, toe_offs={side: [] for side in SIDES})
+    if walk.view < _OBLIQUE or walk.turning:
+        notes.append(f"Left and right are not compared, because {cause}, which feigns a difference.")
+        walk = replace(walk, sided={name: {"mean": values["mean"]} for name, values in walk.sided.items()})
+    else:
+        notes.append("An asymmetry of up to a tenth or so may be the tracker's error, and not the person's.")
     if walk.on_treadmill:
-        reasons.append("The person stays in one place, so speed and lengths come from the standing foot.")
-    sided = {name: {"mean": values["mean"]} if name in averaged else values for name, values in sided.items()}
-    return replace(walk, sided=sided, curves=curves), reasons
+        notes.append("The person stays in one place, so speed and lengths come from the standing foot.")
+    return walk, notes
