@@ -121,22 +121,6 @@ def test_a_message_about_a_stream_leaves_out_its_secrets(served):
         track(f"http://me:secret@{served}/missing?token=secret")
 
 
-def test_a_camera_is_timed_by_the_clock_and_released(monkeypatch, pictures):
-    class Camera:
-        def __init__(self, number):
-            opened.append(number)
-            self.read = partial(next, ((True, picture) for picture in pictures[:3]), (False, None))
-            self.isOpened, self.get, self.release = lambda: True, lambda _: 1e9, opened.clear
-
-    opened, clock = [], iter([7.0, 7.05, 7.2])
-    monkeypatch.setattr(cv2, "VideoCapture", Camera)
-    monkeypatch.setattr("tracker_app.sources.live.perf_counter", lambda: next(clock))
-    source = open_source("2", Options())
-    assert opened == [2]
-    assert_allclose([frame.time for frame in source.frames()], [0, 0.05, 0.2])
-    assert opened == []
-
-
 def test_running_ahead_passes_errors_on_and_stops_when_left():
     def failing():
         yield 1

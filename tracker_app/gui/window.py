@@ -1,111 +1,175 @@
-"""The main window: it watches a Playback, and draws whatever is newest."""
+"""The main window: it watches the Studio, and draws whatever is newest."""
 
-import signal
-import sys
 from pathlib import Path
+from time import perf_counter
 
-from PySide6.QtCore import Qt, QTimerEvent
-from PySide6.QtGui import QCloseEvent, QColor, QPalette
-from PySide6.QtWidgets import QApplication, QDockWidget, QFileDialog, QLabel, QMainWindow, QWidget
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, QTimerEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QToolBar, QWidget
 
-from core.errors import InputError
-from tracker_app.gui.latent import LatentView
-from tracker_app.gui.picture import PictureView
-from tracker_app.gui.skeleton import SkeletonView
-from tracker_app.options import Options
-from tracker_app.overlay import caption
-from tracker_app.pipeline import Pipeline
-from tracker_app.playback import Moment, Playback
+from tracker_app.gui.actions import Actions
+from tracker_app.gui.docks import Docks
+from tracker_app.gui.flows import Flows
+from tracker_app.gui.panels.angles import AnglesView
+from tracker_app.gui.panels.belief import BeliefView
+from tracker_app.gui.panels.gait import GaitView
+from tracker_app.gui.panels.latent import LatentView
+from tracker_app.gui.panels.picture import PictureView
+from tracker_app.gui.panels.stage import StageView
+from tracker_app.gui.start import StartPage
+from tracker_app.gui.status import Status
+from tracker_app.gui.tools import Tools
+from tracker_app.gui.transport import Transport
+from tracker_app.gui.view_menu import fill_view_and_help
+from tracker_app.gui.widgets import column, lay_out
+from tracker_app.sessions.notices import Notices
+from tracker_app.sessions.session import NOTHING, Session
+from tracker_app.sessions.studio import Studio
 
-_REFRESH_MS = 16
+_POLL_MS = 4
+_CHORES = 0.05  # Seconds between looks at the controls.
 
 
 class Window(QMainWindow):
-    def __init__(self, options: Options) -> None:
+    _undrawn: float | None = None  # When the live frame arrived that is about to be drawn.
+
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._options = options
-        self._playback: Playback | None = None
-        self._shown: Moment | None = None
-        self.picture = PictureView("Open a video, start the camera, or watch the demo.")
-        self.skeleton, self.latent = SkeletonView(), LatentView()
-        self.message, self.readout = (QLabel(textFormat=Qt.TextFormat.PlainText) for _ in range(2))
-        self.message.setWordWrap(True)
+        self.studio, self.moment, self.status = studio, NOTHING, Status(studio)
+        self._notices = Notices(studio)
+        self.flows = Flows(self, studio, self._notices.say)
+        self.commands = Actions(self, self.flows)
+        self.start, self.picture, self.transport = (
+            StartPage(self.flows),
+            PictureView(),
+            Transport(studio, self.commands),
+        )
+        self.stage, self.latent, self.belief, self.angles = (
+            StageView(),
+            LatentView(studio),
+            BeliefView(studio),
+            AnglesView(),
+        )
+        panels = {
+            "3D view": self.stage,
+            "Latent space": self.latent,
+            "Belief": self.belief,
+            "Joint angles": self.angles,
+        }
+        self.tools = Tools(self.flows, self.commands)
+        self.gait = GaitView(studio, self.tools.save_report)
+        self.docks = Docks(self, self.flows.memory, panels | {"Gait": self.gait})
+        fill_view_and_help(self, studio, self.commands, self.docks)
+        self._session: Session | None = None
+        self._chores_due = 0.0
 
-        self.setWindowTitle("Shadowpose")
-        self.resize(1280, 700)
-        self.setCentralWidget(self.picture)
-        docks = [self._dock("3D skeleton", self.skeleton), self._dock("Latent trajectory", self.latent)]
-        self.resizeDocks(docks, [400, 400], Qt.Orientation.Horizontal)
-        self.resizeDocks(docks, [340, 300], Qt.Orientation.Vertical)
-        self.statusBar().addWidget(self.message, 1)
-        self.statusBar().addPermanentWidget(self.readout)
-        tools = self.addToolBar("Sources")
-        tools.setMovable(False)
-        tools.addAction("Open video…", "Ctrl+O", self._choose_video)
-        tools.addAction("Camera", lambda: self.open(0))
-        tools.addAction("Demo", lambda: self.play(None))
-        self.startTimer(_REFRESH_MS, Qt.TimerType.PreciseTimer)
-
-    def open(self, given: Path | int) -> None:
-        self._stop()  # A camera can be open only once.
-        try:
-            self.play(Pipeline(given, self._options))
-        except InputError as error:
-            self.picture.show_text(str(error))
-            self.message.setText(str(error))
-
-    def play(self, pipeline: Pipeline | None) -> None:
-        """With no pipeline, the demo."""
-        self._stop()
-        self._playback = Playback(pipeline)
-        self.setWindowTitle(f"{self._playback.title} - Shadowpose")
+        self.setCentralWidget(lay_out(QWidget(), column(self.start, self.picture)))
+        self.setStatusBar(self.status)
+        self._bars = self._make_bars()
+        self.angles.plot.scrubbed.connect(studio.go_to)
+        self.picture.clicked.connect(studio.pick)
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(self.flows.memory.blob("geometry")):
+            self.resize(
+                QApplication.primaryScreen().availableSize().boundedTo(QSize(1600, 940)) - QSize(0, 40)
+            )
+        self._change_session(None)
+        self._timer = self.startTimer(_POLL_MS, Qt.TimerType.PreciseTimer)
 
     def timerEvent(self, event: QTimerEvent) -> None:
-        if self._playback is None:
-            return
-        moment, message = self._playback.latest, self._playback.message
-        self.message.setText(message)
-        if moment is None:
-            self.picture.show_text(message)
-        elif moment is not self._shown:
-            self._shown, pose = moment, moment.trail[-1]
-            self.picture.show_pixels(moment.image)
-            self.skeleton.show_trail(moment.trail)
-            self.latent.show_trail(moment.model, moment.trail)
-            self.readout.setText(f"{caption(pose)}  |  frame {pose.frame}  |  {pose.time:.2f} s")
+        if self.studio.current is not self._session:
+            self._change_session(self.studio.current)
+        if (moment := self.studio.moment()) is not self.moment:
+            self.moment, self._undrawn = moment, moment.arrived if moment.people else None
+            for panel in (self.picture, self.stage, self.latent, self.belief, self.angles):
+                panel.show_moment(moment)
+            self.transport.refresh()
+        if perf_counter() > self._chores_due:
+            self._chores_due = perf_counter() + _CHORES
+            self._do_chores()
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() == QEvent.Type.UpdateRequest and self._undrawn:
+            self.transport.delays.append((self._undrawn, perf_counter()))
+            self._undrawn = None
+        return handled
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Later, because the program that the file came from waits until this returns."""
+        path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        QTimer.singleShot(0, self, lambda: self.flows.open(path))
+
+    def createPopupMenu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.addActions([dock.toggleViewAction() for dock in self.docks.docks.values()])
+        return menu
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._stop()
+        if not self._timer:
+            return
+        if not self.flows.may_leave():
+            event.ignore()
+            return
+        self.killTimer(self._timer)
+        self._timer = 0
+        self.flows.memory.setValue("geometry", self.saveGeometry())
+        self.docks.set_shown(False)
+        self.flows.memory.sync()
+        self.studio.close()
+        self.studio.send_to(None)
+        self.latent.finish()
+        self._notices.close()
 
-    def _stop(self) -> None:
-        if self._playback:
-            self._playback.close()
-        self._playback = None
-        self.skeleton.show_trail(())
-        self.readout.clear()
+    def quit_unasked(self) -> None:
+        """For a signal. An unsaved take stays on disk, and the next start page offers it."""
+        self.studio.close()
+        self.close()
+        QApplication.exit()
 
-    def _dock(self, title: str, panel: QWidget) -> QDockWidget:
-        dock = QDockWidget(title)
-        dock.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
-        dock.setWidget(panel)
-        self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
-        return dock
+    def _make_bars(self) -> list[QToolBar]:
+        commands = self.commands
+        top, bottom = (QToolBar(movable=False, iconSize=QSize(20, 20)) for _ in range(2))
+        top.setObjectName("top")
+        bottom.setObjectName("bottom")
+        top.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for group in (
+            [commands.home],
+            [commands.camera, commands.open, commands.demo, commands.explore],
+            [commands.save, commands.export],
+            [self.tools.settings],
+        ):
+            if top.actions():
+                top.addSeparator()
+            top.addActions(group)
+        bottom.addWidget(self.transport)
+        self.addToolBar(top)
+        self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, bottom)
+        return [top, bottom]
 
-    def _choose_video(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Open a video")[0]:
-            self.open(Path(name))
+    def _change_session(self, session: Session | None) -> None:
+        self._session = session
+        self.setWindowTitle(f"{session.title} \N{EN DASH} Shadowpose" if session else "Shadowpose")
+        self.start.setVisible(session is None)
+        self.picture.setVisible(session is not None)
+        self.docks.set_shown(session is not None)
+        for bar in self._bars:
+            bar.setVisible(session is not None)
+        if session is None:
+            self.start.list_links()
+        elif session is self.studio.explorer:
+            self.docks.reveal("Latent space")
+        self._do_chores()
 
-
-def run_window(options: Options, pipeline: Pipeline | None, start_demo: bool) -> None:
-    application = QApplication(sys.argv[:1])
-    application.setStyle("Fusion")
-    palette = QPalette(QColor(52, 55, 62), QColor(38, 40, 46))
-    palette.setColor(QPalette.ColorRole.Base, QColor(24, 26, 30))
-    application.setPalette(palette)
-    window = Window(options)
-    window.show()
-    if pipeline or start_demo:
-        window.play(pipeline)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: window.close())
-    application.exec()
+    def _do_chores(self) -> None:
+        studio = self.studio
+        notice, banner = self._notices.current(self.moment)
+        self.status.show_notice(notice)
+        self.picture.show_notice(banner, int(studio.recorder.seconds) if studio.recorder else None)
+        for part in (self.commands, self.transport, self.latent, self.gait):
+            part.refresh()
+        mirrored = self._session is studio.live and self.commands.mirror.isChecked()
+        self.picture.mirrored = self.stage.orbit.mirrored = mirrored

@@ -1,63 +1,62 @@
-"""Cameras and network streams, through OpenCV."""
+"""Cameras and network streams as a source."""
 
-import os
+import threading
 from collections.abc import Generator
-from time import perf_counter
-from urllib.parse import urlsplit
-
-import cv2
+from dataclasses import dataclass, field
 
 from core.errors import InputError
+from tracker_app.sources.cameras import Camera
+from tracker_app.sources.capture import Capture, Shot
 from tracker_app.sources.frame import Frame
 from tracker_app.sources.source import Source
 
-_PATIENCE_MS = 8000
-_LEAST_GAP = 1e-3  # Seconds.
+_GLANCE = 0.05  # Seconds between looks at whether to stop, while no picture comes.
+
+
+@dataclass(frozen=True, eq=False)
+class LiveFrame(Frame):
+    shot: Shot = field(kw_only=True)
 
 
 class LiveSource(Source):
-    """Opened at once, on the caller's thread: macOS asks for the camera only from the main one."""
+    """A camera's number or a URL is opened at once, and closed at the end. A capture stays its owner's."""
 
     live = True
 
-    def __init__(self, address: int | str) -> None:
-        # OpenCV's own messages would bury ours, and would show any password in the address.
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        self._is_camera = isinstance(address, int)
-        if isinstance(address, int):
-            super().__init__(f"camera {address}")
-            self._capture = cv2.VideoCapture(address)
-            advice = (
-                "Check that it is plugged in, that no other program has it, and that cameras are allowed."
-            )
+    def __init__(self, given: int | str | Capture) -> None:
+        if isinstance(given, Capture):
+            self.capture = given
         else:
-            parts = urlsplit(address)
-            super().__init__(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
-            limits = [
-                cv2.CAP_PROP_OPEN_TIMEOUT_MSEC,
-                _PATIENCE_MS,
-                cv2.CAP_PROP_READ_TIMEOUT_MSEC,
-                _PATIENCE_MS,
-            ]
-            self._capture = cv2.VideoCapture(address, cv2.CAP_FFMPEG, limits)
-            advice = "Check the address, and that the stream is running."
-        if not self._capture.isOpened():
-            raise InputError(f"Cannot open {self.name}. {advice}")
+            self.capture = Capture(Camera(given) if isinstance(given, int) else given)
+            self.capture.open()
+        super().__init__(self.capture.name)
+        self._owned = self.capture is not given
+        self._stopping = threading.Event()
 
     def frames(self) -> Generator[Frame, None, None]:
-        last_clock, last_stamp, now = None, 0.0, 0.0
+        capture, origin, time = self.capture, None, 0.0
+        capture.start()
         try:
-            while (pixels := self._capture.read()[1]) is not None:
-                clock, stamp = perf_counter(), self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                if last_clock is not None:
-                    # A stream arrives in bursts, so its own stamps are truer; a camera's are often made up.
-                    stamped = not self._is_camera and stamp > last_stamp
-                    now += max(stamp - last_stamp if stamped else clock - last_clock, _LEAST_GAP)
-                last_clock, last_stamp = clock, stamp
-                yield Frame.from_array(now, pixels)
+            while not self._stopping.is_set():
+                ended = capture.ended
+                if shot := capture.take(_GLANCE):
+                    origin = shot.time if origin is None else origin
+                    time = shot.time - origin
+                    yield LiveFrame(time, Frame.from_array(time, shot.pixels).image, shot=shot)
+                elif ended and origin is None:
+                    raise InputError(capture.trouble)
+                elif ended:
+                    self.notices.add(f"No more pictures came from {self.name} after {time:.1f} s.")
+                    return
         finally:
-            self._capture.release()
-        if last_clock is None:
-            raise InputError(f"No picture came from {self.name}. Check that it is running.")
-        self.notices.add(f"No more pictures came from {self.name} after {now:.1f} s.")
+            if capture.outages:
+                self.notices.add(
+                    f"The pictures from {self.name} stopped and came back, so the times have gaps."
+                )
+            if capture.dropped:
+                self.notices.add(f"{capture.dropped} frames came while tracking was busy, and were left out.")
+            if self._owned:
+                capture.close()
+
+    def stop(self) -> None:
+        self._stopping.set()

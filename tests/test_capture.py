@@ -1,0 +1,166 @@
+import shutil
+import threading
+import time
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.streams import Stream
+from tracker_app import InputError
+from tracker_app.options import Options
+from tracker_app.sources import cameras, open_source
+from tracker_app.sources import capture as capturing
+from tracker_app.sources.cameras import Camera, public_name
+from tracker_app.sources.capture import Capture
+
+
+class Webcam:
+    """Stands in for OpenCV's. Each picture is filled with its count, unless `fault` says otherwise."""
+
+    fault, count, users, number = "", 0, 0, None
+
+    def __call__(self, number=None):
+        self.number = number
+        self.users += self.isOpened()
+        return self
+
+    def isOpened(self):
+        return self.fault != "absent" and self.number is not None
+
+    def read(self):
+        time.sleep(0.01)
+        while self.fault == "hung":
+            time.sleep(0.01)
+        if self.fault in ("absent", "busy"):
+            return False, None
+        self.count += self.fault != "frozen"
+        return True, np.full((48, 64, 3), self.count % 256, np.uint8)
+
+    def get(self, _):
+        return 1e6 * self.count  # Stamps that are made up.
+
+    def release(self):
+        self.users -= 1
+
+
+@pytest.fixture
+def webcam(monkeypatch):
+    before, webcam = set(threading.enumerate()), Webcam()
+    monkeypatch.setattr(cv2, "VideoCapture", webcam)
+    monkeypatch.setattr(capturing, "FROZEN_SECONDS", 0.2)
+    yield webcam
+    until(lambda: set(threading.enumerate()) <= before)
+    assert webcam.users == 0
+
+
+def until(condition):
+    end = time.monotonic() + 10
+    while not condition():
+        assert time.monotonic() < end
+        time.sleep(0.005)
+
+
+def watched(address):
+    capture = Capture(address)
+    capture.watched = True
+    capture.start()
+    return capture
+
+
+def test_a_slow_reader_gets_the_newest_frame_timed_by_the_clock(webcam):
+    source = open_source("2", Options())
+    frames = source.frames()
+    first = next(frames)
+    until(lambda: webcam.count > 20)
+    second = next(frames)
+    frames.close()
+    assert webcam.number == 2
+    assert second.shot.pixels[0, 0, 0] >= 20
+    assert second.time == pytest.approx(second.shot.arrived - first.shot.arrived)
+    assert "were left out" in " ".join(source.notices)
+
+
+@pytest.mark.parametrize(
+    ("fault", "at_first", "later"),
+    [
+        ("absent", "Check that it is plugged in", "have stopped"),
+        ("busy", "no other program has it", "have stopped"),
+        ("frozen", "is frozen", "is frozen"),
+    ],
+)
+def test_a_failing_camera_is_explained_and_comes_back(webcam, fault, at_first, later):
+    webcam.fault = fault
+    capture, times = watched(Camera(0)), []
+    for words in (at_first, later):
+        webcam.fault = fault
+        until(lambda words=words: words in capture.trouble)
+        capture.take(0)
+        assert capture.take(0.05) is None
+        webcam.fault = ""
+        times.append(capture.take(10).time)
+        until(lambda: not capture.trouble)
+    capture.close()
+    assert times[1] > times[0] + 0.05
+
+
+def test_a_read_that_hangs_is_noticed_and_does_not_hold_up_closing(webcam):
+    capture = watched(Camera(0))
+    capture.take(10)
+    webcam.fault = "hung"
+    until(lambda: "is frozen" in capture.trouble)
+    capture.close(wait=0.01)
+    webcam.fault = ""
+
+
+def test_a_camera_is_found_again_by_name(webcam, monkeypatch):
+    plugged = [Camera(200, "Lid")]
+    monkeypatch.setattr(cameras, "cameras", lambda: plugged)
+    capture = watched(Camera(200, "Desk"))
+    until(lambda: "Cannot open Desk" in capture.trouble)
+    plugged.append(Camera(204, "Desk"))
+    capture.take(10)
+    capture.close()
+    assert webcam.number == 204
+
+
+def test_a_camera_that_gives_nothing_is_refused(webcam, monkeypatch):
+    monkeypatch.setattr(capturing, "_PATIENCE", 0.1)
+    webcam.fault = "busy"
+    with pytest.raises(InputError, match="No picture came from camera 1"):
+        next(open_source(1, Options()).frames())
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("rtsp://cam.example:554/live/1", "rtsp://cam.example:554/live/1"),
+        ("rtsp://me:p@ss@cam.example/live", "rtsp://cam.example/live"),
+        ("http://cam.example/video.cgi?user=me&pwd=pass", "http://cam.example/video.cgi"),
+        ("rtsp://cam.example/user=me_password=pass_channel=1", "rtsp://cam.example"),
+        ("rtsp://me:pa/ss@cam.example/live", "the rtsp stream"),
+        ("http://cam.example/video?pwd=pa@ss", "the http stream"),
+    ],
+)
+def test_a_name_holds_no_password(url, name):
+    assert public_name(url) == name
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_a_stream_that_restarts_goes_on_in_the_same_take(clip):
+    with Stream(clip) as stream:
+        time.sleep(1)
+        source = open_source(stream.url, Options())
+        frames = source.frames()
+        times = [frame.time for frame in islice(frames, 10)]
+        stream.stop()
+        stream.start()
+        while not source.capture.outages:
+            times.append(next(frames).time)
+        times += [frame.time for frame in islice(frames, 10)]
+        frames.close()
+    gaps = np.sort(np.diff(times))
+    assert gaps[:-1] == pytest.approx(1 / 30, abs=1e-3)
+    assert gaps[-1] > 0.25
+    assert "stopped and came back" in " ".join(source.notices)

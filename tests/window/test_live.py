@@ -1,0 +1,173 @@
+import shutil
+import subprocess
+import sys
+from itertools import chain
+
+import av
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit, QPushButton
+
+from tests.scenes import LENS
+from tests.streams import Stream
+from tests.window.looking import LEFT, PATIENCE_MS, answering, choose_to_save, pixels, places_of, settle
+from tracker_app.demo import empty_room, film, write_clip
+from tracker_app.exports.arrays import load_track
+from tracker_app.gui import theme
+from tracker_app.overlay import SIDE_COLOURS
+from tracker_app.sessions import live
+from tracker_app.sessions.recording import Recording
+from tracker_app.sources.capture import Capture
+
+pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+
+CRASHING = """
+import sys, time, numpy, platformdirs, pathlib
+platformdirs.user_data_path = lambda _: pathlib.Path(sys.argv[1])
+from tracker_app import TrackedPose
+from tracker_app.sessions.recording import Recorder
+recorder = Recorder(with_video=True)
+for frame in range(90):
+    recorder.add([TrackedPose.absent(frame, frame / 30, 8)], numpy.full((48, 64, 3), frame, numpy.uint8))
+time.sleep(0.7)
+print(flush=True)
+time.sleep(60)
+"""
+
+
+@pytest.fixture
+def stream(clip):
+    with Stream(clip) as stream:
+        yield stream
+
+
+@pytest.fixture
+def watching(make_window, qtbot, stream, tmp_path):
+    cv2.imwrite(str(tmp_path / "room.png"), empty_room(LENS))
+    window = make_window(background=tmp_path / "room.png")
+    window.studio.watch(Capture(stream.url), step_out=False)
+    qtbot.waitUntil(
+        lambda: bool(window.moment.pose) and window.commands.record.isEnabled(), timeout=PATIENCE_MS
+    )
+    return window
+
+
+def record(window, qtbot, seconds):
+    window.commands.record.trigger()
+    qtbot.waitUntil(lambda: window.studio.recorder.seconds > seconds)
+
+
+def test_the_user_is_counted_out_and_then_tracked(window, qtbot, walk, tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "STEP_OUT_SECONDS", 0.4)
+    pictures = chain([empty_room(LENS)] * 90, (picture for _, picture in film(walk, LENS)))
+    write_clip(((number / 30, picture) for number, picture in enumerate(pictures)), tmp_path / "enter.mp4")
+    live.warm_up(window.studio.options)
+
+    def start(dialog):
+        dialog.choice.setCurrentText("A network stream")
+        dialog.url.setText(stream.url)
+        dialog.accept()
+
+    with Stream(tmp_path / "enter.mp4") as stream:
+        with answering(start):
+            QTest.mouseClick(window.start.cards[0], LEFT)
+        for words in ("Step out of view", "Learning the room"):
+            qtbot.waitUntil(lambda words=words: words in window.picture.notice.text)
+        qtbot.waitUntil(
+            lambda: bool(window.moment.pose) and window.moment.pose.activity == "walk", timeout=PATIENCE_MS
+        )
+        qtbot.waitUntil(lambda: "ms to screen" in window.transport.readout.text())
+        qtbot.waitUntil(lambda: len(places_of(window.stage, SIDE_COLOURS["right"], 40)) > 200)
+
+
+def test_the_mirror_turns_picture_and_skeleton_together(watching, qtbot):
+    watching.commands.mirror.trigger()
+    qtbot.waitUntil(lambda: watching.picture.mirrored)
+    box, sides = watching.picture.frame_box().toRect(), []
+    for mirrored in (True, False):
+        watching.picture.mirrored = mirrored
+        sides.append(
+            pixels(watching.picture)[box.top() + 45 : box.bottom() - 70, box.left() : box.right() + 1]
+        )
+    assert (np.abs(sides[0] - sides[1][:, ::-1]).max(axis=-1) > 60).sum() < 30
+    assert (np.abs(sides[0] - sides[1]).max(axis=-1) > 60).sum() > 1000
+
+
+def test_a_take_survives_the_stream_stopping_and_is_saved_with_its_video(
+    watching, qtbot, stream, monkeypatch, tmp_path
+):
+    watching.commands.with_video.trigger()
+    qtbot.waitUntil(watching.commands.with_video.isChecked)
+    record(watching, qtbot, 0.5)
+    stream.stop()
+    qtbot.waitUntil(lambda: "Reconnecting… The recording is safe." in watching.picture.notice.text)
+    assert len(places_of(watching.picture, theme.ALARM)) > 50
+    stopped = watching.studio.recorder.seconds
+    stream.start()
+    qtbot.waitUntil(lambda: watching.studio.recorder.seconds > stopped + 2, timeout=20_000)
+    watching.commands.record.trigger()
+    settle(qtbot, watching)
+    assert watching.windowTitle().startswith("take-")
+    assert watching.moment.image is not None
+
+    choose_to_save(monkeypatch, tmp_path / "mine.npz")
+    with answering("Save"):
+        assert watching.close()
+    take = load_track(tmp_path / "mine.npz")
+    gap = np.diff(take.time).argmax() + 1
+    assert take.time[gap] - take.time[gap - 1] > 0.3
+    assert (take.status[:gap] != "absent").any()
+    assert (take.status[gap:] != "absent").any()
+    with av.open(str(tmp_path / "mine.video.mp4")) as video:
+        assert [frame.time for frame in video.decode(video=0)] == pytest.approx(take.time, abs=1e-4)
+    assert not Recording.left_behind()
+
+
+def test_closing_asks_before_it_discards_a_take(watching, qtbot, monkeypatch):
+    record(watching, qtbot, 0.2)
+    with answering("Cancel") as said:
+        assert not watching.close()
+    assert said == ["This take has not been saved."]
+    assert watching.studio.recorder
+
+    choose_to_save(monkeypatch, "")
+    with answering("Save"):
+        assert not watching.close()
+    assert not Recording.left_behind()[0].video.exists()
+    with answering("Discard"):
+        assert watching.close()
+    assert not Recording.left_behind()
+
+
+def test_a_recording_that_is_killed_is_offered_at_the_next_start(make_window, qtbot, home):
+    with subprocess.Popen([sys.executable, "-c", CRASHING, home / "data"], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.kill()
+    window = make_window()
+    (link,) = [each for each in window.start.findChildren(QPushButton) if each.text().startswith("take-")]
+    link.click()
+    settle(qtbot, window)
+    assert len(window.studio.playback.frames) == 90
+    window.studio.go_to(2.001)
+    qtbot.waitUntil(lambda: window.moment.image is not None and abs(window.moment.image.mean() - 60) < 3)
+
+
+def test_a_password_is_neither_shown_nor_stored(window, qtbot, stream, home):
+    place, asked = stream.url.removeprefix("tcp://"), []
+
+    def paste(dialog):
+        dialog.choice.setCurrentText("A network stream")
+        dialog.url.setText(f"tcp://me:hun/t@er2@{place}")
+        asked.extend(field.displayText() for field in dialog.findChildren(QLineEdit))
+        dialog.accept()
+
+    with answering(paste):
+        window.commands.camera.trigger()
+    assert window.studio.live.capture.address == f"tcp://me:hun%2Ft%40er2@{place}"
+    qtbot.waitUntil(lambda: window.moment.image is not None)
+    shown = [*asked, window.windowTitle(), window.status.message.text()]
+    window.close()
+    assert window.flows.memory.recent() == [stream.url]
+    assert "er2" not in " ".join([*shown, (home / "config/window.ini").read_text()])

@@ -1,0 +1,1 @@
+"""The views of a Moment. Each draws only when it is on screen."""

@@ -1,0 +1,35 @@
+"""The gait report of whatever is being played, kept up to date."""
+
+from typing import TYPE_CHECKING
+
+from tracker_app.results import Track
+from tracker_app.sessions.job import Job
+from tracker_app.sessions.playback import Playback
+
+if TYPE_CHECKING:
+    from tracker_app.gait import Report
+
+
+class Analysis:
+    def __init__(self) -> None:
+        self._job: Job[Report] | None = None
+        self._subject: object = None
+
+    def of(self, playback: Playback | None) -> "Report | str":
+        """Of the trimmed range; or why there is none."""
+        if playback is None or not playback.frames:
+            return "Open a video, or record a take, to measure its gait and count its repetitions."
+        if playback.busy:
+            return "Waiting for tracking to finish…"
+        subject = id(playback), playback.revision, playback.playhead.trim
+        if subject != self._subject and not (self._job and self._job.running):
+            self._subject, self._job = subject, Job(lambda _: _analyse(playback), "Measuring")
+        return self._job.result or self._job.error or "Measuring…" if self._job else ""
+
+
+def _analyse(playback: Playback) -> "Report":
+    from tracker_app.gait import analyse_gait  # SciPy is slow to import.
+
+    return analyse_gait(
+        Track.of(playback.trimmed()), playback.title, playback.options if playback.pipeline else None
+    )
