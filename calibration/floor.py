@@ -47,7 +47,10 @@ def fit_floor(seen: Seen, model: MotionModel, progress: Callable[[float], None])
             "Film a walk of 3 m or more, toward the camera and back."
         )
     if np.ptp(np.percentile(cameras[:, 1:], (10, 90), axis=0), axis=0).max() > _UNSTEADY:
-        raise InputError("No one floor fits this walk. Film it with a fixed camera, on level ground.")
+        raise InputError(
+            "Parts of this walk disagree about the floor. "
+            "Film one toward the camera and back, on level ground, and do not touch the camera."
+        )
     return FloorFit(Mount(height, pitch, roll), float(depth))
 
 

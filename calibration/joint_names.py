@@ -71,7 +71,8 @@ def match_joints(take: Take, mapping: Mapping) -> dict[str, int]:
     found: dict[str, int | None] = {"head": given.get("head", _head(take, endings))}
     for side in SIDES:
         for limb in LIMBS:
-            chain = _best_chain(take, [candidates(side, part) for part in limb])
+            upper, lower, tip = _best_chain(take, [candidates(side, part) for part in limb])
+            chain = upper, lower, _end_of(take, lower) if tip is None else tip
             found |= {f"{side}_{part}": index for part, index in zip(limb, chain, strict=True)}
         found[f"{side}_toe"] = next(iter(candidates(side, "toe")), None)
     if missing := [joint for joint in _NEEDED if found[joint] is None]:
@@ -94,9 +95,17 @@ def _best_chain(take: Take, candidates: list[list[int]]) -> tuple[int | None, ..
     return min(product(*([*each, None] for each in candidates)), key=faults)
 
 
+def _end_of(take: Take, joint: int | None) -> int | None:
+    """Plain skeletons have no joint for the hand or the foot, only the end of the bone before it."""
+    ends = (
+        index for index, name in enumerate(take.names) if take.parents[index] == joint and name.endswith(END)
+    )
+    return next(ends, None)
+
+
 def _head(take: Take, endings: list[list[str]]) -> int | None:
     """The joint of that name or, as in Rigify, the last of a spine whose seven bones are only numbered."""
-    heads = [index for index, each in enumerate(endings) if "head" in each]
+    heads = [index for name in ("head", "neckend") for index, each in enumerate(endings) if name in each]
     spine = [index for index, each in enumerate(endings) if "spine" in each]
     last = max(spine, key=lambda index: len(set(take.lineage(index)) & set(spine)), default=None)
     return heads[0] if heads else last if len(spine) >= 7 else None

@@ -116,6 +116,12 @@ def test_a_t_pose_that_is_held_and_blended_into_the_motion_is_dropped(tmp_path):
     assert_is(retarget(take_of(tmp_path, bvh_text(padded))), WALK)
 
 
+def test_ends_of_bones_stand_in_for_the_head_and_the_hands(tmp_path):
+    take = take_of(tmp_path, bvh_text(WALK))
+    names = [re.sub("Hand$", "ForeArm:end", name).replace("Head", "Neck:end") for name in take.names]
+    assert_is(retarget(replace(take, names=names)), WALK)
+
+
 def test_joints_that_move_by_position_alone(tmp_path):
     turning = replace(WALK, headings=np.linspace(0, 4, len(WALK)))
     take = take_of(tmp_path, bvh_text(turning))
