@@ -47,7 +47,8 @@ class NetworkFinder:
         gaps = self._places(time, roster, _GAP_BACKED if background else _GAP_ALONE)
         followed = any(p.seen == self._time and roster.satisfies(p) for p in roster.numbered())
         if time - self._searched >= (_SEARCH_IDLE if followed else _SEARCH_EAGER):
-            gaps |= {figure.box: 0 for figure in self._search(picture, background, roster, [*gaps])}
+            known = [person.expected(time) for person in roster.people if person.seen == self._time]
+            gaps |= {figure.box: 0 for figure in self._search(picture, background, roster, known)}
             self._searched = time
 
         figures: list[Silhouette] = []
@@ -91,7 +92,7 @@ class NetworkFinder:
             changed = changed_places(background, picture)
             new = [box for box in changed if not any(overlaps(box, place) for place in known)]
             crops = [crop_for(box, picture.shape) for box in new[:2]]
-        if not background or not any(person.lively for person in roster.people) or roster.vacancies:
+        if not background or roster.vacancies or not any(map(roster.satisfies, roster.numbered())):
             crops.append(next(self._tiles))
         found: list[Silhouette] = []
         for crop in crops:

@@ -60,14 +60,15 @@ class Person:
         miss = (box[0] + box[2] - expected[0] - expected[2]) / 2
         shrunk = figure.area < _HIDDEN * self.usual_area and not figure.cut_off()
         self.figure, self.seen = figure, time
-        if among_others:  # What shows of them says little, so they mostly carry on as they were.
+        self.trouble = Hint.OVERLAP if among_others else Hint.HIDDEN if shrunk else None
+        if not among_others:
+            self.usual_area += (figure.area - self.usual_area) * min(gap / (1.5 if shrunk else 0.7), 1)
+            self.alone = time
+        if self.trouble:  # What shows of them says little, so they mostly carry on as they were.
             step = round(miss * min(gap / 0.2, 1))
             self.box = expected[0] + step, expected[1], expected[2] + step, expected[3]
-            self.trouble = Hint.OVERLAP
             return
-        self.speed += miss / (gap + 0.25)
-        self.usual_area += (figure.area - self.usual_area) * min(gap / 0.7, 1)
-        self.box, self.alone, self.trouble = box, time, Hint.HIDDEN if shrunk else None
+        self.box, self.speed = box, self.speed + miss / (gap + 0.25)
         if time - self.studied >= _STUDY_GAP:
             self._study(time, picture)
 
@@ -104,7 +105,10 @@ class Roster:
 
     def satisfies(self, person: Person) -> bool:
         """Whether this may be who is wanted, rather than a coat on a hook or a small image in a mirror."""
-        return person.lively and (self.wanted is None or person.usual_area**0.5 > self.wanted.size / 2)
+        if self.wanted is None:
+            return person.lively
+        known = person.lively or likeness(self.wanted.look, person.look) > _SAME_LOOK
+        return known and person.usual_area**0.5 > self.wanted.size / 2
 
     def numbered(self) -> list[Person]:
         return [person for person in self._holders if person in self.people and person]
