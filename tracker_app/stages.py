@@ -62,7 +62,7 @@ class Spotter:
     def __call__(self, frame: Frame) -> View:
         while self._picks and self._picks[0][2] <= frame.time:
             self.roster.ask_for(*self._picks.popleft()[:2])
-        return self.extract(frame.time, frame.grey(self._size) if self._masks else frame.picture(self._size))
+        return self.extract(frame.time, frame.mask(self._size) if self._masks else frame.picture(self._size))
 
     def pick(self, u: float, v: float, time: float = -math.inf) -> None:
         """Make person 0 of whoever is at a pixel of the full frame at that time. Safe from any thread."""

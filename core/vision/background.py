@@ -10,7 +10,7 @@ import numpy as np
 
 from core.jit import kernel
 from core.vision import lighting
-from core.vision.boxes import Box, region
+from core.vision.boxes import Box
 from core.vision.subtraction import BLACK, changes
 
 SQUARE = np.ones((3, 3), np.uint8)
@@ -49,8 +49,8 @@ class Background:
             cv2.blur(cv2.convertScaleAbs(plane, alpha=_SPREADS), (5, 5))
             for plane in (spread[0], spread[1:].max(axis=0))
         )
-        edges = steepness(self.picture[0]) * cv2.erode(self.known, SQUARE)
-        self.restlessness = np.stack([cv2.addWeighted(luma, 1, edges, _TREMBLE, 0), chroma])
+        edges = _trembling(self.picture[0]) * cv2.erode(self.known, SQUARE)
+        self.restlessness = np.stack([cv2.add(luma, edges), chroma])
         self.exposure = (1.0, 0.0, 0.0)
         self._sights = np.zeros_like(self.known)  # How often in a row each place has been free.
         self._usual_misfit = 0.0
@@ -83,14 +83,20 @@ class Background:
         self._sights = (self._sights + 1) * free
         self.known |= self._sights >= _FEWEST_SIGHTS
 
-    def replace(self, picture: np.ndarray, box: Box) -> None:
-        free = np.zeros_like(self.known)
-        free[region(box)] = 1
-        self.learn(picture, free, 255)
+    def replace(self, picture: np.ndarray, where: np.ndarray) -> None:
+        """Where a 0/1 mask (H, W) says, forget what was there and how it moved."""
+        self.learn(picture, where, 255)
+        usual = np.median(self.restlessness[:, ::8, ::8], axis=(1, 2)).astype(np.uint8)
+        calm = np.stack([_trembling(self.picture[0]) + usual[0], np.full_like(where, usual[1])])
+        np.copyto(self.restlessness, calm, where=where > 0)
 
 
 def steepness(luma: np.ndarray) -> np.ndarray:
     return cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, SQUARE)
+
+
+def _trembling(luma: np.ndarray) -> np.ndarray:
+    return cv2.convertScaleAbs(steepness(luma), alpha=_TREMBLE)
 
 
 def warped(planes: np.ndarray, homography: np.ndarray, beyond: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ from core.camera import Lens
 from core.vision.background import SQUARE, Background, steepness
 from core.vision.boxes import Box, apart, around, overlaps, region, scaled, share_within, whole
 from core.vision.people import Roster
-from core.vision.silhouette import Silhouette, find_figures
-from core.vision.subtraction import peel_shadows
+from core.vision.silhouette import Silhouette, covered_by, find_figures
+from core.vision.subtraction import changes, peel_shadows
+from core.vision.trimming import trim_blur, without_cast_shadow
 
 GHOST = 0.7  # The ghostliness of an outline that somebody has left behind.
 HAUNTED = 0.15  # That of one who is partly in the background.
@@ -24,6 +25,7 @@ class BackgroundFinder:
     def __init__(self, lens: Lens) -> None:
         self._lens = lens
         self._kept_up = -np.inf
+        self._earlier: np.ndarray | None = None
         self.haunting = 0.0
 
     def __call__(
@@ -40,16 +42,38 @@ class BackgroundFinder:
             for figure in figures
             if upkeep or not any(share_within(figure.box, place) > 0.5 for place in places)
         }
-        for figure, share in ghostly.items():
-            if share > GHOST:
-                background.replace(picture, around(figure.box, 0.05, picture.shape))
-                figures.remove(figure)
+        if ghosts := [figure for figure, share in ghostly.items() if share > GHOST]:
+            figures = [figure for figure in figures if figure not in ghosts]
+            exorcise(background, picture, ghosts, figures)
         if upkeep:
             largest = max(figures, key=lambda figure: figure.area, default=None)
-            self.haunting += 0.4 * ((min(ghostly[largest], 2.5 * HAUNTED) if largest else 0) - self.haunting)
+            share = ghostly[largest] if largest else 0
+            if largest and share > HAUNTED and self._earlier is not None:
+                background.replace(
+                    picture,
+                    covered_by(self._ghosts_in(largest, picture, self._earlier, background), picture.shape),
+                )
+            self.haunting += 0.3 * (share - self.haunting)
             background.learn(picture, clear_of([figure.box for figure in figures], picture.shape), 1)
-            self._kept_up = time
+            self._kept_up, self._earlier = time, picture
         return figures
+
+    def _ghosts_in(
+        self, figure: Silhouette, picture: np.ndarray, earlier: np.ndarray, background: Background
+    ) -> list[Silhouette]:
+        """Those that touch the person. They lie still while the person moves."""
+        moved = changes(picture, earlier, background.restlessness, (1.0, 0.0, 0.0), figure.box, 1)
+        still = cv2.morphologyEx(figure.mask & (moved == 0), cv2.MORPH_OPEN, SQUARE)
+        parts = find_figures(still, self._lens, figure.box[:2])
+        return [part for part in parts if ghostliness(part, picture, background) > GHOST]
+
+
+def exorcise(
+    background: Background, picture: np.ndarray, ghosts: Sequence[Silhouette], people: Sequence[Silhouette]
+) -> None:
+    """Take the picture for the background in and around ghosts, but not where people are."""
+    around_ghosts = 1 - clear_of([ghost.box for ghost in ghosts], picture.shape)
+    background.replace(picture, around_ghosts & (1 - covered_by(people, picture.shape)))
 
 
 def changed_places(background: Background, picture: np.ndarray) -> list[Box]:
@@ -72,8 +96,9 @@ def subtract(
         tallest = max(place[3] - place[1] for place in places if overlaps(place, box))
         side = 2 * min(round(tallest / 100), 3) + 1
         votes = cv2.boxFilter(mask, -1, (side, side), normalize=False)
-        figures += find_figures((votes > 0.45 * side**2).view(np.uint8), lens, box[:2])
-    return figures
+        mask = trim_blur((votes > 0.45 * side**2).view(np.uint8), box, picture, background)
+        figures += find_figures(mask, lens, box[:2])
+    return [without_cast_shadow(figure, picture, background) for figure in figures]
 
 
 def ghostliness(figure: Silhouette, picture: np.ndarray, background: Background) -> float:

@@ -44,15 +44,17 @@ class Landmarks:
         stayed = np.count_nonzero(2 * np.linalg.norm(end - start, axis=1) < _STILL)
         if len(start) < _FEWEST_CORNERS or stayed > 0.4 * len(start):
             return None
-        homography, _ = cv2.findHomography(start, end, cv2.RHO, 0.7, maxIters=200)
-        if homography is None or not self._explains(homography, small):
+        homography, agree = cv2.findHomography(start, end, cv2.RHO, 0.7, maxIters=200)
+        if homography is None or agree.sum() < max(_FEWEST_CORNERS, 0.25 * len(start)):
+            return None
+        if not _is_rigid(homography, small.shape) or not self._explains(homography, small):
             return None
         return homography * [[1, 1, 2], [1, 1, 2], [0.5, 0.5, 1]]
 
     def _explains(self, homography: np.ndarray, small: np.ndarray) -> bool:
         """Whether it fits all over the picture. On a plain wall, the only corners are on the person."""
         moved = cv2.warpPerspective(
-            self._small, homography, small.shape[::-1], small.copy(), borderMode=cv2.BORDER_TRANSPARENT
+            self._small, homography, small.shape[::-1], self._small.copy(), borderMode=cv2.BORDER_TRANSPARENT
         )
         before, after = (
             cv2.resize(
@@ -62,6 +64,16 @@ class Landmarks:
         )
         better, worse = after < 0.85 * before - 0.1, before < 0.85 * after - 0.1
         return bool(better.any(axis=0).mean() > 0.5 and better.mean() > 0.1 + 3 * worse.mean())
+
+
+def _is_rigid(homography: np.ndarray, shape: tuple[int, ...]) -> bool:
+    """Whether it keeps the picture's sides near their lengths, as a turning camera does."""
+    corners = np.array([[(0, 0), (1, 0), (1, 1), (0, 1)]], dtype=float) * shape[::-1]
+    before, after = (
+        np.linalg.norm(each[0] - np.roll(each[0], 1, axis=0), axis=1)
+        for each in (corners, cv2.perspectiveTransform(corners, homography))
+    )
+    return bool(np.abs(after / before - 1).max() < 0.15)
 
 
 def shift(homography: np.ndarray, shape: tuple[int, ...]) -> float:

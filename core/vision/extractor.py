@@ -39,15 +39,14 @@ class View(NamedTuple):
 
 
 class MaskExtractor:
-    """For frames (H, W) that are silhouettes already."""
+    """For frames (H, W) of 0 and 1, which are silhouettes already."""
 
     method = "the given masks"
 
     def __init__(self, lens: Lens, roster: Roster) -> None:
         self._lens, self._roster = lens, roster
 
-    def __call__(self, time: float, levels: np.ndarray) -> View:
-        mask = (levels > (0 if levels.max() == 1 else 127)).view(np.uint8)
+    def __call__(self, time: float, mask: np.ndarray) -> View:
         picture = np.broadcast_to(mask * np.uint8(255), (3, *mask.shape))
         people = self._roster.update(time, find_figures(mask, self._lens), picture)
         return View({number: Seen(who, who.figure, who.trouble) for number, who in people.items()})
@@ -117,7 +116,7 @@ class Extractor:
             if homography is not None:
                 self._background.move(homography, picture)
             if self._background.meet(picture, people) > _OUTDATED:
-                self._background.learn(picture, clear_of(people, picture.shape), 255)
+                self._background.replace(picture, clear_of(people, picture.shape))
 
     def _failure(self, camera: CameraWatch) -> Hint | None:
         if self._by_network:

@@ -11,7 +11,7 @@ from core.camera import Lens
 from core.vision import lighting
 from core.vision.background import Background, warped
 from core.vision.boxes import overlaps, region, similarity, whole
-from core.vision.by_background import HAUNTED, changed_places, ghostliness, subtract
+from core.vision.by_background import GHOST, HAUNTED, changed_places, exorcise, ghostliness, subtract
 from core.vision.camera_motion import Landmarks
 from core.vision.fusion import is_scenery
 from core.vision.looks import Wanted, main_person
@@ -42,14 +42,21 @@ class Survey:
 
 def survey(pictures: Sequence[np.ndarray], lens: Lens) -> Survey:
     samples = _alike(pictures)
-    background, seen = Background(samples), []
-    for sample in samples:
-        background.meet(sample, ())
-        seen.append(subtract(background, sample, changed_places(background, sample), lens))
+    background = Background(samples)
     moves = sum(Landmarks(a[0]).motion(b[0]) is not None for a, b in pairwise(pictures))
     if moves > min(_MOST_BUMPS, len(pictures) / 3) or len(samples) < len(pictures) / 3:
         return Survey(Verdict.MOVING, background, samples, None)
-    return Survey(_judge(background, samples, seen), background, samples, main_person(samples, seen))
+    seen = _figures(background, samples, lens)
+    # Somebody who stays for most of the clip is in the median, but shows what is behind them by leaving.
+    fullest = max(
+        range(len(seen)), key=lambda i: sum(f.area * share for f, share in seen[i].items() if share > GHOST)
+    )
+    if ghosts := [figure for figure, share in seen[fullest].items() if share > GHOST]:
+        background.meet(samples[fullest], ())
+        exorcise(background, samples[fullest], ghosts, [f for f in seen[fullest] if f not in ghosts])
+        seen = _figures(background, samples, lens)
+    verdict = _judge(seen, max((ghost.area for ghost in ghosts), default=0), lens)
+    return Survey(verdict, background, samples, main_person(samples, [[*some] for some in seen]))
 
 
 def behind_people(found: Survey, network: Network, lens: Lens) -> Survey | None:
@@ -95,15 +102,28 @@ def _alike(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
     return samples
 
 
-def _judge(background: Background, samples: list[np.ndarray], seen: list[list[Silhouette]]) -> Verdict:
-    largest = [(max(some, key=lambda f: f.area), s) for some, s in zip(seen, samples, strict=True) if some]
-    if not largest:
+def _figures(background: Background, samples: list[np.ndarray], lens: Lens) -> list[dict[Silhouette, float]]:
+    """Those of each sample, with their ghostliness."""
+    seen = []
+    for sample in samples:
+        background.meet(sample, ())
+        figures = subtract(background, sample, changed_places(background, sample), lens)
+        seen.append({figure: ghostliness(figure, sample, background) for figure in figures})
+    return seen
+
+
+def _judge(seen: list[dict[Silhouette, float]], uncovered: int, lens: Lens) -> Verdict:
+    """`uncovered` is the area that somebody has been seen to leave."""
+    least = max((figure.area for some in seen for figure in some), default=0) / 4
+    large = [kept for some in seen if (kept := {f: share for f, share in some.items() if f.area > least})]
+    if not large:
         return Verdict.UNCLEAR
-    least = max(figure.area for figure, _ in largest) / 4
-    large = [(figure, sample) for figure, sample in largest if figure.area > least]
-    if np.quantile([ghostliness(figure, sample, background) for figure, sample in large], 0.65) > HAUNTED:
+    visits = np.zeros((lens.height, lens.width), np.uint8)
+    for some in large:
+        visits[region(max(some, key=lambda figure: figure.area).box)] += 1
+    stays = visits.max() > _ONE_PLACE * len(large)
+    # Compression blurs whatever moves, which passes for a little ghostliness.
+    haunting = np.quantile([max(some.values()) for some in large], 0.65) / HAUNTED
+    if haunting > (1 if stays else 2):
         return Verdict.OCCUPIED
-    visits = np.zeros(background.known.shape, np.uint8)
-    for figure, _ in large:
-        visits[region(figure.box)] += 1
-    return Verdict.UNCLEAR if visits.max() > _ONE_PLACE * len(large) else Verdict.CLEAR
+    return Verdict.UNCLEAR if haunting > 1 or (stays and uncovered < least) else Verdict.CLEAR

@@ -1,6 +1,7 @@
 """A decoded frame, and the forms in which it is needed."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import av
@@ -12,6 +13,9 @@ from core.errors import InputError
 
 WORKING_SIZE = 640  # Pixels on the longer side. More only slows silhouettes down.
 LARGEST = 8192
+_PLANAR = re.compile(r"yuvj?4\d\dp(1\dle)?")  # These are scaled down first, and converted after.
+_FROM_FULL_RANGE = ((219 / 255, 16), *2 * [(224 / 255, 128 * 31 / 255)])
+_MASK_NOISE = 32  # Levels that compression leaves in an empty mask.
 
 Size = tuple[int, int]  # Width, height.
 
@@ -21,6 +25,14 @@ def check_size(name: object, width: int, height: int) -> None:
         raise InputError(
             f"{name} is {width} x {height}, but each side must be 32 to {LARGEST} pixels. Resize it."
         )
+
+
+def mask_levels(pixels: np.ndarray) -> np.ndarray:
+    """Of a mask (H, W) or (H, W, C): its alpha, unless that is opaque all over, or else its brightest colour."""
+    planes = cv2.split(pixels)
+    if len(planes) == 4 and (planes[3].min() == 0 or planes[3].min() < planes[3].max()):
+        return planes[3]
+    return np.maximum.reduce(planes[:3])
 
 
 def shrunk(size: Size, longest: int) -> Size:
@@ -36,6 +48,7 @@ class Frame:
     image: av.VideoFrame
     turns: int = 0
     aspect: Fraction = Fraction(1)
+    dithered: bool = field(default=False, kw_only=True)
 
     @classmethod
     def from_array(cls, time: float, pixels: np.ndarray) -> "Frame":
@@ -64,22 +77,39 @@ class Frame:
     def picture(self, size: Size, colorspace: Colorspace | None = None) -> np.ndarray:
         """(3, H, W): Y, U and V at video levels, in the frame's own matrix unless another is given."""
         image = self.image
-        if image.format.name != "yuv420p" or image.color_range == ColorRange.JPEG:
+        if not _PLANAR.fullmatch(image.format.name):
             image = image.reformat(
                 format="yuv444p",
                 dst_colorspace=colorspace or self.colorspace,
                 dst_color_range=ColorRange.MPEG,
             )
+        bits = image.format.components[0].bits
+        full_range = image.color_range == ColorRange.JPEG or image.format.name.startswith("yuvj")
         out = np.empty((3, size[1], size[0]), dtype=np.uint8)
-        for plane, target in zip(image.planes, out, strict=True):
-            rows = np.frombuffer(memoryview(plane), np.uint8, plane.height * plane.line_size).reshape(
-                plane.height, -1
+        for plane, target, (scale, offset) in zip(image.planes, out, _FROM_FULL_RANGE, strict=True):
+            rows = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2")
+            pixels = self._fit(
+                rows.reshape(-1, plane.line_size // rows.itemsize)[: plane.height, : plane.width], size
             )
-            target[:] = self._fit(rows[:, : plane.width], size)
+            if full_range or bits > 8:
+                scale, offset = (scale, offset) if full_range else (1, 0)
+                pixels = cv2.convertScaleAbs(pixels, alpha=scale / 2 ** (bits - 8), beta=offset)
+            target[:] = cv2.GaussianBlur(pixels, (5, 5), 0) if self.dithered else pixels
         return out
 
     def grey(self, size: Size) -> np.ndarray:
         return self._fit(self.image.to_ndarray(format="gray"), size)
+
+    def mask(self, size: Size) -> np.ndarray:
+        """(H, W) of 0 and 1, from a frame that is a silhouette."""
+        components = self.image.format.components
+        if self.image.format.has_palette or any(component.is_alpha for component in components):
+            levels = mask_levels(self.image.to_ndarray(format="bgra"))
+        else:
+            levels = self.image.to_ndarray(format="gray" if components[0].bits <= 8 else "gray16le")
+        if (white := levels.max()) == 1:
+            levels, white = levels * np.uint8(255), 255
+        return np.ascontiguousarray(self._fit(levels, size) > max(white // 2, _MASK_NOISE)).view(np.uint8)
 
     def bgr(self, size: Size) -> np.ndarray:
         width, height = self._turned(size)

@@ -1,17 +1,21 @@
 """Folders of numbered images."""
 
+import io
 import re
+from collections import Counter
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
 from core.errors import InputError
-from tracker_app.sources.frame import Frame
+from tracker_app.sources.frame import LARGEST, Frame, check_size, mask_levels
 from tracker_app.sources.source import USUAL_RATE, Source
 
 _SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_FORMATS = "bmp_pipe,jpeg_pipe,pbm_pipe,pgm_pipe,png_pipe,ppm_pipe,tiff_pipe,webp_pipe"
 
 
 def read_image(path: Path, mask: bool = False) -> np.ndarray:
@@ -20,15 +24,28 @@ def read_image(path: Path, mask: bool = False) -> np.ndarray:
         data = np.fromfile(path, np.uint8)  # OpenCV's own reader fails on some Windows paths.
     except OSError as cause:
         raise InputError(f"Cannot read {path}: {cause.strerror}. Check the path.") from cause
-    pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED if mask else cv2.IMREAD_COLOR) if data.size else None
-    if pixels is None:
-        raise InputError(f"{path} is not an image, or is damaged. Replace it or remove it.")
+    flags = cv2.IMREAD_UNCHANGED if mask else cv2.IMREAD_COLOR
+    if not _has_usable_header(path, data) or (pixels := cv2.imdecode(data, flags)) is None:
+        raise InputError(
+            f"{path} is not an image, is damaged, or is over {LARGEST} pixels a side. Replace it or remove it."
+        )
     if not mask:
         return pixels
-    planes = np.atleast_3d(pixels)
-    in_alpha = planes.shape[2] == 4 and planes[..., 3].min() < planes[..., 3].max()
-    levels = planes[..., 3] if in_alpha else np.maximum.reduce(cv2.split(pixels)[:3])
+    levels = mask_levels(pixels)
     return levels > levels.max() / 2
+
+
+def _has_usable_header(path: Path, data: np.ndarray) -> bool:
+    """OpenCV tells an image's size only once it has decoded it, which a small file can make take gigabytes."""
+    limits = {"format_whitelist": _FORMATS, "max_pixels": str(2 * LARGEST**2)}
+    try:
+        with av.open(io.BytesIO(data.data), "r", options=limits) as container:
+            stream = container.streams.video[0]
+            if stream.width:
+                check_size(path, stream.width, stream.height)
+            return stream.width > 0 or container.format.name == "tiff_pipe"  # FFmpeg knows only some TIFFs.
+    except av.FFmpegError:
+        return False
 
 
 class ImageFolder(Source):
@@ -38,7 +55,12 @@ class ImageFolder(Source):
         numbered = [path for path in images if re.search(r"\d", path.stem) and not path.name.startswith(".")]
         if not numbered:
             raise InputError(f"{folder} holds no numbered images. Name the frames like 0001.png, 0002.png.")
-        self.paths, self.length = sorted(numbered, key=_natural_order), len(numbered)
+        self.paths = _one_series(folder, sorted(numbered, key=_natural_order))
+        self.length = len(self.paths)
+        if strays := sorted(set(numbered) - set(self.paths)):
+            self.notices.add(
+                f"Images that are not named like {self.paths[0].name} were left out: {strays[0].name}, of {len(strays)}."
+            )
         self._rate, self._masks = rate or USUAL_RATE, masks
         if rate is None:
             self.notices.add(
@@ -60,6 +82,20 @@ class ImageFolder(Source):
                     f"{self.paths[index]} is not the size of the first image. Remove or resize it."
                 )
             yield Frame.from_array(index / self._rate, pixels)
+
+
+def _one_series(folder: Path, images: list[Path]) -> list[Path]:
+    """Those that are named alike but for their numbers, if most are."""
+    patterns = [re.sub(r"\d+", "0", path.name.lower()) for path in images]
+    (commonest, count), *others = Counter(patterns).most_common()
+    if count == 1:
+        return images
+    if others and others[0][1] > count / 2:
+        one, other = (images[patterns.index(pattern)].name for pattern in (commonest, others[0][0]))
+        raise InputError(
+            f"{folder} holds several series, such as {one} and {other}. Give each its own folder."
+        )
+    return [path for path, pattern in zip(images, patterns, strict=True) if pattern == commonest]
 
 
 def _natural_order(path: Path) -> list[int | str]:

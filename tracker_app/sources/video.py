@@ -15,7 +15,7 @@ from tracker_app.sources.frame import Frame, check_size
 from tracker_app.sources.source import USUAL_RATE, Source
 
 _SAMPLE_GAP = 0.5  # Seconds at most between samples that follow one key frame.
-_SHORTFALL = 1.5  # Seconds.
+_SHORTFALL = 0.3  # Seconds.
 _BLIND_FRAMES = 630  # Where a file does not say how long it is, the samples come from this many.
 
 
@@ -43,8 +43,9 @@ class VideoFile(Source):
             self._gap = 1 / float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
             self._start = (container.start_time or 0) / av.time_base
             self._seconds = (container.duration or 0) / av.time_base
-            # The container's length may be the sound's.
-            self._promised = self._seconds if len(container.streams) == 1 else 0.0
+            # FFmpeg scales an AVI's duration down to the bytes that are left, but not its count of frames.
+            self._promised = stream.frames * self._gap if container.format.name == "avi" else self._seconds
+            self._dithered = stream.codec_context.name == "gif"
             self.length = round(self._seconds / self._gap) or None
 
     def frames(self) -> Generator[Frame, None, None]:
@@ -58,10 +59,6 @@ class VideoFile(Source):
                 yield self._frame(max(time, 0.0), image)
         if time == -self._gap:
             raise InputError(f"No frame of {self.name} can be decoded. Convert it to an H.264 MP4.")
-        if time + _SHORTFALL < self._promised:
-            self.notices.add(
-                f"{self.name} is cut short: its picture ends at {time:.1f} of {self._promised:.1f} s."
-            )
 
     def samples(self, count: int) -> Iterator[Frame]:
         """Seek to key frames, and decode onward only from those that must give several samples."""
@@ -107,17 +104,23 @@ class VideoFile(Source):
         assert isinstance(stream, av.VideoStream)
         if not stream.codec_context.is_open:
             stream.thread_type = threading
-        damaged = f"{self.name} is damaged or cut short. The frames that could be decoded were tracked."
+        damaged, reached = False, self._start
         try:
-            for packet in container.demux(stream):
-                try:
-                    yield from stream.decode(packet)
-                except av.FFmpegError:
-                    self.notices.add(damaged)
-                if packet.is_corrupt:
-                    self.notices.add(damaged)
+            for packet in container.demux():  # The file's length may be the sound's.
+                if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                    reached = max(reached, float((stamp + (packet.duration or 0)) * (packet.time_base or 0)))
+                if packet.stream is stream:
+                    damaged |= packet.is_corrupt
+                    try:
+                        yield from stream.decode(packet)
+                    except av.FFmpegError:
+                        damaged = True
         except av.FFmpegError:
-            self.notices.add(damaged)
+            damaged = True
+        # Some containers count their length from zero rather than from their first frame.
+        if damaged or max(reached, reached - self._start) + self._gap + _SHORTFALL < self._promised:
+            self.notices.add(f"{self.name} is damaged or cut short. The frames that it has were tracked.")
 
     def _frame(self, time: float, image: av.VideoFrame) -> Frame:
-        return Frame(time, image, round(image.rotation / 90) % 4, self._aspect)
+        check_size(self.name, image.width, image.height)
+        return Frame(time, image, round(image.rotation / 90) % 4, self._aspect, dithered=self._dithered)
