@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from core.body.motion import Motion
-from core.body.skeleton import both, pose_of
+from core.body.skeleton import both, mirror_pose, pose_of
 from tests.scenes import LENS, made_up_walk, shadowpose
 from tests.takes import exercise, together, true_poses
 from tests.walks import Gait, write_masks
@@ -121,6 +121,12 @@ def test_repetitions_have_their_times_and_ranges_whatever_the_label(rng):
     assert found["duration"] == pytest.approx(1.6, abs=0.1)
 
 
+def marching(pairs):
+    lift = pose_of(left_hip=(-1.2, 0, 0), left_knee=(1.4, 0, 0))
+    left = exercise(efforts([1, 0] * pairs, 0.6), lift, right=False)
+    return replace(left, poses=left.poses + np.outer(efforts([0, 1] * pairs, 0.6), mirror_pose(lift)))
+
+
 def hops(effort, height):
     """Knees bend before and after each flight."""
     motion = exercise(0.4 * np.sin(np.pi * effort) * (effort < 0.6), SQUAT)
@@ -133,7 +139,9 @@ def hops(effort, height):
         ([exercise(efforts([1] * 7, 0.9), JACK)], [("Arm elevation", 7)]),
         ([exercise(efforts([0.6] * 3), JACK, right=False)], [("Arm elevation", 3)]),
         ([exercise(1 - efforts([1] * 5, 3), SQUAT)], [("Knee flexion", 5)]),  # From a chair.
-        ([exercise(efforts([1] * 3), pose_of(spine=(0.5, 0, 0)))], [("Trunk lean", 3)]),
+        ([exercise(efforts([1] * 3), pose_of(spine=(0.5, 0, 0)) + SQUAT / 10)], [("Trunk lean", 3)]),
+        ([marching(5)], [("Knee raise", 10)]),
+        ([exercise(efforts([1, 1, 0, 0, 0, 0, 1, 1, 1]), SQUAT)], [("Knee flexion", 2), ("Knee flexion", 3)]),
         ([hops(efforts([1] * 4, 1.5), 0.25)], [("Jump height", 4)]),
         (
             [exercise(efforts([1] * 3), SQUAT), exercise(efforts([1] * 6, 1), JACK)],

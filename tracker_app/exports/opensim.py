@@ -27,6 +27,7 @@ MARKERS = _MIDDLE | {
     for name, (part, (x, y, z)) in _LEFT.items()
 }
 
+_BLOCK = 4096  # Frames at a time, to bound memory.
 _TO_OPENSIM = facing(90)  # Its bodies face +X, and ours +Z.
 _PELVIS_ORIGIN = np.array((0, 0.07, 0.065))  # Between the front hip bones, from between the hip joints.
 _TRUNK_NAMES = (
@@ -38,8 +39,6 @@ _TRUNK_NAMES = (
 def write_trc(animation: Animation, file: BinaryIO) -> None:
     """From when the person is first seen until they are last seen, with NaN in long gaps."""
     first, last = np.flatnonzero(animation.seen)[[0, -1]]
-    markers = _markers(animation)
-    markers[~animation.seen] = np.nan
     count, rate = last - first + 1, f"{animation.rate:.6g}"
     facts = {
         "DataRate": rate,
@@ -60,9 +59,10 @@ def write_trc(animation: Animation, file: BinaryIO) -> None:
         (),
     )
     file.write("".join("\t".join(map(str, line)) + "\n" for line in header).encode())
-    rows = slice(first, last + 1)
-    table = np.column_stack([np.arange(count) + 1, animation.times[rows], markers[rows]])
-    np.savetxt(file, table, ["%d", "%.6f"] + ["%.4f"] * markers.shape[1], "\t")
+    for rows in np.array_split(np.arange(first, last + 1), count // _BLOCK + 1):
+        markers = np.where(animation.seen[rows, None], _markers(animation, rows), np.nan)
+        table = np.column_stack([rows - first + 1, animation.times[rows], markers])
+        np.savetxt(file, table, ["%d", "%.6f"] + ["%.4f"] * markers.shape[1], "\t")
 
 
 def write_mot(animation: Animation, file: BinaryIO) -> None:
@@ -81,12 +81,13 @@ def write_mot(animation: Animation, file: BinaryIO) -> None:
     np.savetxt(file, table, ["%.6f"] + ["%.4f"] * len(columns), "\t", header="\n".join(header), comments="")
 
 
-def _markers(animation: Animation) -> np.ndarray:
-    """(T, 3 x markers)."""
-    joints, frames = [animation.pelvis], [animation.turns[0]]
+def _markers(animation: Animation, rows: np.ndarray) -> np.ndarray:
+    """(rows, 3 x markers)."""
+    turns = [turn[rows] for turn in animation.turns]
+    joints, frames = [animation.pelvis[rows]], [turns[0]]
     for joint, parent in list(enumerate(PARENTS))[1:]:
         joints.append(joints[parent] + frames[parent].apply(animation.scale * OFFSETS[joint]))
-        frames.append(frames[parent] * animation.turns[joint] if joint < N_ROTATING else frames[parent])
+        frames.append(frames[parent] * turns[joint] if joint < N_ROTATING else frames[parent])
     return np.hstack(
         [
             joints[INDEX[name]] + frames[INDEX[name]].apply(animation.scale * np.array(offset))

@@ -1,5 +1,6 @@
 """Between poses, which come one at a time, and a Track, which holds them all."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields
 
@@ -15,9 +16,12 @@ _CHUNK = 256  # Poses are packed into arrays as they come: a long take would fil
 
 
 class Collector:
+    """The large arrays grow in place, in single precision: joining pieces would hold an hour twice."""
+
     def __init__(self) -> None:
         self._poses: list[TrackedPose] = []
-        self._chunks: dict[str, list[np.ndarray]] = {name: [] for name in COLUMNS}
+        self._small: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._large: dict[str, bytearray] = defaultdict(bytearray)
 
     def add(self, pose: TrackedPose) -> None:
         if len(self._poses) == _CHUNK:
@@ -25,14 +29,21 @@ class Collector:
         self._poses.append(pose)
 
     def finish(self) -> Track:
-        self._pack()
-        return Track(*(np.concatenate(self._chunks.pop(name)) for name in COLUMNS))
+        last = self._pack()
+        large = {
+            name: np.frombuffer(data, np.float32).reshape(-1, *getattr(last, name).shape[1:])
+            for name, data in self._large.items()
+        }
+        return Track(**large, **{name: np.concatenate(pieces) for name, pieces in self._small.items()})
 
-    def _pack(self) -> None:
+    def _pack(self) -> Track:
         track, self._poses = Track.of(self._poses), []
-        for name, chunks in self._chunks.items():
-            values = getattr(track, name)
-            chunks.append(values.astype(np.float32) if values.ndim > 1 else values)
+        for name, values in vars(track).items():
+            if values.ndim > 1:
+                self._large[name] += values.astype(np.float32).tobytes()
+            else:
+                self._small[name].append(values)
+        return track
 
 
 def poses_of(track: Track) -> Iterator[TrackedPose]:

@@ -3,8 +3,9 @@
 A heel strikes when its ankle is furthest ahead of the pelvis, and a toe leaves when it is furthest behind.
 """
 
+import math
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -19,6 +20,7 @@ _SETTLING = 0.15  # Seconds after a strike, by when the foot is on its footprint
 _STEP_TIMES = (0.2, 1.6)
 _MOST_TURN = np.radians(30)  # In a step that counts as straight.
 _LEAST_SPEED = 0.2  # Metres a second, forward.
+_TREADMILL_STEPS = 4
 _RUNNING_SPEED = 2.1  # Metres a second: a Froude number of about a half.
 
 
@@ -49,55 +51,73 @@ class Step:
 
 def steps_of(bout: Bout) -> list[Step]:
     """Steps that go forward, with both feet in sight."""
-    headings = gaussian_filter1d(bout.headings, 0.25 * RATE, mode="nearest")
-    forward = np.column_stack([np.sin(headings), np.zeros(len(headings)), np.cos(headings)])
-    ankles, toes = (
-        np.einsum("tsi,ti->st", bout.joints[:, both(part)] - bout.joints[:, :1], forward)
-        for part in ("ankle", "toe")
-    )
-    strikes = sorted((time, side) for side in (0, 1) for time in _peaks(bout, ankles[side]))
-    toe_offs = [_peaks(bout, -toe) for toe in toes]
+    feet = _Feet(bout)
+    strikes = sorted((time, side) for side in (0, 1) for time in _peaks(bout, feet.ankles[side]))
+    found = [
+        feet.step(side, start, end) if side != other else None
+        for (start, other), (end, side) in pairwise(strikes)
+    ]
+    chains = [list(filter(None, chain)) for _, chain in groupby(found, bool)]
+    # A shuffle on the spot can look like a few steps on a treadmill, unless the bout is too short to tell.
+    fewest = min(_TREADMILL_STEPS, len(found))
+    return [step for chain in chains for step in chain if len(chain) >= fewest or not step.on_treadmill]
 
-    steps = []
-    for (start, other), (end, side) in pairwise(strikes):
-        span, ends = bout.during(start, end), np.array((start, end))
-        if side == other or not _STEP_TIMES[0] < end - start < _STEP_TIMES[1]:
-            continue
-        if bout.guessed[span][:, both("ankle")].mean() > 0.5:
-            continue
-        moved = np.array([np.diff(bout.at(ends, axis))[0] for axis in bout.joints[:, 0].T])
-        facing, place = forward[span].mean(axis=0), bout.joints[span, 0].mean(axis=0)
-        # Once it is flat and until its heel rises, the standing foot goes back at the speed of the ground.
-        standing = bout.at(start + (end - start) * np.array((0.3, 0.8)), ankles[other])
-        by_foot = 2 * (standing[0] - standing[1])
-        on_treadmill = bool(np.hypot(*moved[::2]) < 0.4 * by_foot)
-        travel = by_foot if on_treadmill else np.hypot(*moved[::2]) * (moved @ facing > 0)
-        if (speed := travel / (end - start)) < _LEAST_SPEED or by_foot < _LEAST_SWING * bout.scale:
-            continue
-        # A runner's toe leaves before the other heel lands.
-        lifts = toe_offs[side][(toe_offs[side] > start - (end - start) / 2) & (toe_offs[side] < end)]
-        settle = min(_SETTLING, bout.times[-1] - end)
-        along = abs(facing[::2] @ place[::2]) / np.hypot(*place[::2])
-        steps.append(
-            Step(
-                bout=bout,
-                side=side,
-                start=start,
-                end=end,
-                toe_off=float(lifts[-1]) if len(lifts) else None,
-                length=float(
-                    travel + bout.at(end + settle, ankles[side]) - bout.at(start + settle, ankles[other])
-                ),
-                travel=float(travel),
-                view=float(np.degrees(np.arccos(min(along, 1)))),
-                on_treadmill=on_treadmill,
-                turning=bool(np.ptp(headings[span]) > _MOST_TURN),
-                running=bool(
-                    speed > _RUNNING_SPEED * bout.scale**0.5 or np.mean(bout.activities[span] == "run") > 0.5
-                ),
-            )
+
+class _Feet:
+    """How far each ankle (2, T) is ahead of the pelvis, and when each toe leaves the floor."""
+
+    def __init__(self, bout: Bout) -> None:
+        self._bout = bout
+        self._headings = gaussian_filter1d(bout.headings, 0.25 * RATE, mode="nearest")
+        self._forward = np.column_stack([np.sin(self._headings), np.cos(self._headings)])
+        self.ankles, toes = (
+            np.einsum("tsi,ti->st", bout.joints[:, both(part), ::2] - bout.joints[:, :1, ::2], self._forward)
+            for part in ("ankle", "toe")
         )
-    return steps
+        self._toe_offs = [_peaks(bout, -toe) for toe in toes]
+
+    def step(self, side: int, start: float, end: float) -> Step | None:
+        bout, span, seconds = self._bout, self._bout.during(start, end), end - start
+        if not _STEP_TIMES[0] < seconds < _STEP_TIMES[1] or bout.guessed[span][:, both("ankle")].mean() > 0.5:
+            return None
+        own, other, least = self.ankles[side], self.ankles[1 - side], _LEAST_SWING * bout.scale
+        facing, turning = self._forward[span].mean(axis=0), bool(np.ptp(self._headings[span]) > _MOST_TURN)
+        before, after = np.transpose(
+            [bout.at(np.array((start, end)), axis) for axis in bout.joints[:, 0, ::2].T]
+        )
+        # Once it is flat and until its heel rises, the standing foot goes back at the speed of the ground.
+        by_foot = 2 * float(bout.at(start + 0.3 * seconds, other) - bout.at(start + 0.8 * seconds, other))
+        travel = math.dist(before, after)
+        if on_treadmill := travel < 0.4 * by_foot:
+            travel, forward = (
+                by_foot,
+                not turning and bout.at(end, own) > least / 2 and bout.at(end, other) < -least,
+            )
+        else:
+            forward = (after - before) @ facing > 0
+        if not forward or by_foot < least or travel < _LEAST_SPEED * seconds:
+            return None
+        # A runner's toe leaves before the other heel lands.
+        lifts = self._toe_offs[side][
+            (self._toe_offs[side] > start - seconds / 2) & (self._toe_offs[side] < end)
+        ]
+        settle, sight = min(_SETTLING, bout.times[-1] - end), before + after
+        fast = travel / seconds > _RUNNING_SPEED * bout.scale**0.5
+        return Step(
+            bout=bout,
+            side=side,
+            start=start,
+            end=end,
+            toe_off=float(lifts[-1]) if len(lifts) else None,
+            length=travel + float(bout.at(end + settle, own) - bout.at(start + settle, other)),
+            travel=travel,
+            view=math.degrees(
+                math.atan2(abs(facing[0] * sight[1] - facing[1] * sight[0]), abs(facing @ sight))
+            ),
+            on_treadmill=on_treadmill,
+            running=bool(fast or np.mean(bout.activities[span] == "run") > 0.5),
+            turning=turning,
+        )
 
 
 def _peaks(bout: Bout, ahead: np.ndarray) -> np.ndarray:
