@@ -70,7 +70,8 @@ def exercises_of(bouts: Sequence[Bout], steps: Sequence[Step]) -> list[Exercise]
     rivals = np.zeros(len(found))  # The largest movement of another kind that each one's peak falls in.
     for each in found:
         for i in during(each.repetition.start, each.repetition.end):
-            if found[i].measure != each.measure:
+            held = each.repetition.end - each.repetition.start > 3 * (ends[i] - starts[i]) + 2 * _MARGIN
+            if found[i].measure != each.measure and not held:
                 rivals[i] = max(rivals[i], each.size)
     for step in steps:
         free[during(step.start, step.end + _MARGIN)] = False

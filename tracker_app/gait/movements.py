@@ -11,8 +11,9 @@ from scipy.signal import find_peaks
 from core.body.skeleton import ANKLE_HEIGHT, INDEX, TOE_HEIGHT, both
 from tracker_app.gait.bouts import RATE, Bout
 
-_SMOOTHING = 0.04  # Seconds.
+_SMOOTHING = 0.03  # Seconds.
 _AT_REST = 0.1  # Of its own range: where a movement starts and ends.
+_WELL_DOWN = 0.7
 _MOST_SPEED = 0.4  # Metres a second. Any faster, and the person is going somewhere.
 
 
@@ -71,7 +72,7 @@ def _measures(bout: Bout) -> list[tuple[Measure, np.ndarray, np.ndarray]]:
     )
     return [
         (Measure("Knee flexion", "°", 25), bout.angle("knee_flexion").min(axis=0), legs),
-        (Measure("Knee raise", "°", 30), np.ptp(bout.angle("knee_flexion"), axis=0), legs),
+        (Measure("Knee raise", "°", 25), np.ptp(bout.angle("knee_flexion"), axis=0), legs),
         (Measure("Arm elevation", "°", 30), elevation.max(axis=0), arms),
         (Measure("Elbow flexion", "°", 45), bout.angle("elbow_flexion").max(axis=0), arms),
         (Measure("Trunk lean", "°", 22), lean, bout.guessed[:, INDEX["neck"]]),
@@ -102,4 +103,7 @@ def _excursions(
 def _descent(curve: np.ndarray) -> tuple[int, float]:
     """From a peak at its start: how many samples it takes to come to rest, and how far it drops."""
     drops = curve[0] - curve
+    # The first trough that is well down ends it. What comes after belongs to the next thing that the person does.
+    troughs = np.flatnonzero((drops[:-1] > _WELL_DOWN * drops.max()) & (np.diff(drops) < 0))
+    drops = drops[: troughs[0] + 1] if len(troughs) else drops
     return int(np.argmax(drops >= (1 - _AT_REST) * drops.max())), float(drops.max())
