@@ -1,5 +1,6 @@
 """Running jobs in local processes or on a Dask cluster. Each gives outcomes as they come."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -48,6 +49,7 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
         from distributed import Client, as_completed
     except ImportError as cause:
         raise InputError("--scheduler needs Dask. Install it with `pip install distributed`.") from cause
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its tracebacks would bury our messages.
     try:
         client = Client(address, timeout=_PATIENCE)
     except (OSError, ValueError) as cause:
@@ -59,6 +61,8 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
             say("The scheduler has no workers yet. Waiting for one.")
         futures = dict(zip(client.map(run_job, jobs, pure=False), jobs, strict=True))
         for future in as_completed(futures):
+            if future.cancelled():
+                raise InputError(f"The scheduler at {address} was lost. Run the batch again to finish it.")
             yield futures[future], _outcome(future)
 
 

@@ -103,7 +103,7 @@ def _excursions(
 def _descent(curve: np.ndarray) -> tuple[int, float]:
     """From a peak at its start: how many samples it takes to come to rest, and how far it drops."""
     drops = curve[0] - curve
-    # The first trough that is well down ends it. What comes after belongs to the next thing that the person does.
+    # The first trough that is well down ends it. What follows is the next thing that the person does.
     troughs = np.flatnonzero((drops[:-1] > _WELL_DOWN * drops.max()) & (np.diff(drops) < 0))
     drops = drops[: troughs[0] + 1] if len(troughs) else drops
     return int(np.argmax(drops >= (1 - _AT_REST) * drops.max())), float(drops.max())
