@@ -28,7 +28,7 @@ from tracker_app.gui.window import Window
 from tracker_app.options import Options
 from tracker_app.sources.capture import Capture
 
-LIVE_SECONDS = 14
+LIVE_SECONDS = 15
 LEFT = Qt.MouseButton.LeftButton
 OPENING = """
 import os, sys
@@ -85,8 +85,9 @@ def live(window: Window, stream: Stream, minutes: float) -> None:
     pause(LIVE_SECONDS)
     watcher.stop()
     posed, drawn = list(session.timings), list(window.transport.delays)
-    rate = (len(drawn) - 1) / (drawn[-1][1] - drawn[0][1])
-    print(f"{'drawn':18} {rate:.1f} fps; {session.dropped - dropped} of {len(posed)} dropped (target 30)")
+    rate, sent = ((len(pairs) - 1) / (pairs[-1][0] - pairs[0][0]) for pairs in (drawn, posed))
+    missed = session.dropped - dropped
+    print(f"{'drawn':18} {rate:.1f} fps of the {sent:.1f} tracked; {missed} dropped (target 30)")
     for name, pairs, target in (("capture to pose", posed, 10), ("capture to screen", drawn, 50)):
         report(name, [end - arrived for arrived, end in pairs if arrived in seen], target)
     print(f"{'':18} (frames with a person in them; silhouettes: {session.pipeline.method})")
@@ -112,7 +113,8 @@ def gesture(window: Window, widget: QWidget, points: list[QPoint]) -> list[float
         QTest.mouseMove(widget, point)
         while window.moment is before and time.perf_counter() < began + 1:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-        QApplication.processEvents()
+        for _ in range(2):  # The plots ask for their repaint one round later.
+            QApplication.processEvents()
         seconds.append(time.perf_counter() - began)
     QTest.mouseRelease(widget, LEFT, pos=points[-1])
     return seconds

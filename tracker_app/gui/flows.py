@@ -111,7 +111,8 @@ class Flows:
         answer = ask(self.window, "This take has not been saved.")
         if answer == "cancel":
             return False
-        self.studio.stop_recording()
+        with explained():
+            self.studio.stop_recording()
         if answer == "discard":
             self.studio.discard_take()
         elif self.studio.unsaved:

@@ -34,6 +34,8 @@ class Status(QStatusBar):
         self.cancel.setVisible(bool(studio.playback and studio.playback.cancellable))
         method = studio.session.pipeline.method if studio.session and studio.session.pipeline else ""
         details = ["Sending VMC"] * bool(studio.sender) + [f"Silhouettes: {method}"] * bool(method)
+        if studio.session and studio.session.options.height is None:
+            details.append(f"Stature: {studio.options.stature:.2f} m assumed")
         self.details.setText("    ".join(details))
 
     def _cancel(self) -> None:

@@ -51,6 +51,7 @@ QCheckBox::indicator, QRadioButton::indicator { width: 12px; height: 12px; borde
 QCheckBox::indicator { border-radius: 3px; }
 QRadioButton::indicator { border-radius: 7px; }
 QCheckBox::indicator:checked, QRadioButton::indicator:checked { background: $ACCENT; border-color: $ACCENT; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QStatusBar::item { border: none; }
 QToolTip { background: $RAISED; color: $TEXT; border: 1px solid $LINE; padding: 4px; }
 QLabel#muted { color: $MUTED; }

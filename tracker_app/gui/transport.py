@@ -61,12 +61,16 @@ class Transport(QStackedWidget):
             _named(actions.back), _tool(actions.play), None, label("View"), self.view, self.degrees, None
         )
         exploring.setStretch(4, 1)
-        for layout in (column(self.timeline, playing, spacing=2), live, exploring):
-            self.addWidget(lay_out(QWidget(), layout, 2))
+        layouts = (column(self.timeline, playing, spacing=2), live, exploring)
+        self._pages = [lay_out(QWidget(), layout, 2) for layout in layouts]
+        for page in self._pages:
+            self.addWidget(page)
 
     def refresh(self) -> None:
         explorer, playback = self._studio.explorer, self._studio.playback
         self.setCurrentIndex(2 if explorer else 0 if playback else 1)
+        # Not by the page on show, or the plots would move under a drag that starts the explorer.
+        self.setFixedHeight(self._pages[0 if playback else 1].sizeHint().height())
         if explorer:
             self.view.setValue(round(explorer.view))
             self.degrees.setText(f"{explorer.view:.0f}°")

@@ -68,6 +68,8 @@ class Window(QMainWindow):
         self._bars = self._make_bars()
         self.angles.plot.scrubbed.connect(studio.go_to)
         self.picture.clicked.connect(studio.pick)
+        for plot in self.latent.plots:
+            plot.held.connect(self._show_newest)  # A drag does not wait for the timer.
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.flows.memory.blob("geometry")):
             self.resize(
@@ -77,6 +79,9 @@ class Window(QMainWindow):
         self._timer = self.startTimer(_POLL_MS, Qt.TimerType.PreciseTimer)
 
     def timerEvent(self, event: QTimerEvent) -> None:
+        self._show_newest()
+
+    def _show_newest(self) -> None:
         if self.studio.current is not self._session:
             self._change_session(self.studio.current)
         if (moment := self.studio.moment()) is not self.moment:

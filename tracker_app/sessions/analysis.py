@@ -19,7 +19,7 @@ class Analysis:
         """Of the trimmed range; or why there is none."""
         if playback is None or not playback.frames:
             return "Open a video, or record a take, to measure its gait and count its repetitions."
-        if playback.busy:
+        if playback.cancellable:
             return "Waiting for tracking to finish…"
         subject = id(playback), playback.revision, playback.playhead.trim
         if subject != self._subject and not (self._job and self._job.running):

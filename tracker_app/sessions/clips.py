@@ -1,13 +1,11 @@
 """The things that can be played back."""
 
-import tempfile
-import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from shutil import rmtree
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -58,8 +56,9 @@ def play_demo(options: Options) -> Playback:
                 job.report(job.stage, number / len(motion))
                 yield picture
 
-        folder = tempfile.mkdtemp(prefix="shadowpose-")
-        weakref.finalize(playback, rmtree, folder, ignore_errors=True)
+        folder = playback.resources.enter_context(
+            TemporaryDirectory(prefix="shadowpose-", ignore_cleanup_errors=True)
+        )
         demo.write_clip(pictures(), Path(folder, "demo.mp4"))
         return VideoFile(Path(folder, "demo.mp4"))
 

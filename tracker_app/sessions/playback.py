@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -34,7 +34,8 @@ class Playback(Session):
         self.playhead = Playhead([])
         self.revision = 0  # Rises with every change to the frames.
         self.note, self.size = "", NOTHING.size  # The size serves where there is no picture.
-        self._reel = Reel()
+        self.resources = ExitStack()
+        self._reel = self.resources.enter_context(closing(Reel()))
         self._moment, self._shown = NOTHING, (-1, -1, False)
         self._prepared, self._options_shown = False, options
         self._tracking: Job[None] | None = None
@@ -42,7 +43,7 @@ class Playback(Session):
 
     @property
     def busy(self) -> bool:
-        return any(job.running and not job.cancelled.is_set() for job in self._jobs())
+        return bool(self._working())
 
     @property
     def cancellable(self) -> bool:
@@ -128,20 +129,29 @@ class Playback(Session):
         jobs = self._jobs()
         if errors := [job.error for job in jobs if job.error]:
             return Notice(errors[0], "error")
-        for job in jobs:
-            if job.running and not job.cancelled.is_set():
-                return Notice(job.stage, "busy", job.done)
+        if job := self._working():
+            return Notice(job.stage, "busy", job.done)
         if any(job.cancelled.is_set() for job in jobs):
             return Notice("Tracking was cancelled. The frames so far can be played and exported.")
-        return Notice(
-            " ".join(filter(None, [self.note, *sorted(self.source.notices if self.source else ())]))
-        )
+        hint = self._moment.people[0].hint if self._moment.people else ""
+        notices = sorted(self.source.notices) if self.source else []
+        return Notice(" ".join(filter(None, [self.note, hint, *notices])))
 
     def close(self) -> None:
         self._loading.cancelled.set()
         self.cancel()
         self._loading.close()
-        self._reel.close()
+        self.resources.close()
+
+    def _working(self) -> Job | None:
+        jobs = [self._tracking] if self._resting else [self._tracking, self._loading]
+        return next((job for job in jobs if job and job.running and not job.cancelled.is_set()), None)
+
+    @property
+    def _resting(self) -> bool:
+        """Whether tracking has stopped short, and every frame that it reached has its picture."""
+        job = self._tracking
+        return bool(job and (job.cancelled.is_set() or job.error) and len(self._reel) > len(self.frames))
 
     def _jobs(self) -> list[Job]:
         return [job for job in (self._tracking, self._loading) if job]
@@ -190,6 +200,8 @@ class Playback(Session):
                 if not stored and frame.time >= (self.options.duration or math.inf):
                     return
                 self._reel.add(frame)
+                while self._resting and not job.cancelled.wait(0.05):
+                    pass
                 job.report("Reading the video", source.length and len(self._reel) / source.length)
 
     def _track(self, source: Source, options: Options, job: Job) -> None:

@@ -22,12 +22,14 @@ class Form(QDialog):
         self.rows, self.complaint = QFormLayout(), label(style="alarm", wrap=True)
         self.rows.setSpacing(9)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        agree = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.cancel = self.buttons.button(QDialogButtonBox.StandardButton.Cancel)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         heading = [label(advice, "muted", wrap=True)] if advice else []
         lay_out(self, column(*heading, self.rows, self.complaint, None, self.buttons, spacing=12), 18)
+        self.cancel.setAutoDefault(False)
+        agree.setDefault(True)
 
     def ask(self) -> bool:
         """Whether the user agreed. Read the fields at once: the dialog is then deleted."""

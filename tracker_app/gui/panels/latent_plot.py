@@ -15,7 +15,9 @@ from tracker_app.sessions.session import NOTHING
 LAYERS = ("Training paths", "Learned flow", "Particles", "Trail")
 _TRAIL_SECONDS, _TRAIL_SHADES = 3.0, 4
 _REACH = 8  # Pixels within which a click is on the trail.
-_SHADES = pg.ColorMap([0, 0.5, 1], [theme.CANVAS, (30, 40, 78), (66, 88, 150)]).getLookupTable(alpha=True)
+_SHADES = pg.ColorMap(
+    [0, 0.45, 0.8, 1], [theme.CANVAS, (22, 26, 50), (44, 54, 116), (84, 100, 176)]
+).getLookupTable(alpha=True)
 
 
 class LatentPlot(Plot):
@@ -118,7 +120,7 @@ class LatentPlot(Plot):
         box, corner = self.box.rect().adjusted(8, 4, -6, -2), Qt.AlignmentFlag
         write(painter, box, f"↑ z{chart.axes[1] + 1}", flags=corner.AlignLeft)
         write(painter, box, f"z{chart.axes[0] + 1} →", flags=corner.AlignRight | corner.AlignBottom)
-        write(painter, box, f"precision of P({self.name} | z)", flags=corner.AlignRight)
+        write(painter, box, f"P({self.name} | z)", flags=corner.AlignRight)
 
     def _draw_paths(self, painter: QPainter, chart: Chart) -> None:
         places = self.to_pixels(chart.space.embedding[:, chart.axes])

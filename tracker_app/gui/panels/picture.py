@@ -62,10 +62,23 @@ class PictureView(Canvas):
                 self._draw_skeleton(painter, pose, box)
         painter.setClipping(False)
         if moment.people:
-            badge(painter, 10, 10, caption(moment.people[0]), theme.STATUS_COLOURS[moment.people[0].status])
+            badge(
+                painter,
+                box.left() + 8,
+                box.top() + 8,
+                caption(moment.people[0]),
+                theme.STATUS_COLOURS[moment.people[0].status],
+            )
         if self.recorded is not None:
             minutes, seconds = divmod(int(self.recorded), 60)
-            badge(painter, self.width() - 10, 10, f"REC {minutes}:{seconds:02}", theme.ALARM, from_right=True)
+            badge(
+                painter,
+                box.right() - 8,
+                box.top() + 8,
+                f"REC {minutes}:{seconds:02}",
+                theme.ALARM,
+                from_right=True,
+            )
         if self.notice.kind == "countdown":
             self._draw_countdown(painter, self.notice)
         elif self.notice.text:

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 from tracker_app.gui import theme
 from tracker_app.gui.panels.body import draw_body, draw_ghost, draw_shadow
 from tracker_app.gui.panels.canvas import (
-    CENTRED,
     NO_PEN,
     Canvas,
     badge,
     curve,
+    dot,
     hairlines,
     plate,
     polygon,
@@ -28,6 +28,8 @@ _STEADYING = 0.4  # Seconds over which the eye averages the person's place.
 _PATH_POINTS = 80
 _LEAST_RIVAL = 0.04
 _FLOOR = QColor(34, 39, 50)
+_PLAN = 68  # Pixels.
+_GAP = np.full(3, np.nan)
 _FLAT = np.array([1, 0, 1])
 _ANGLES = np.linspace(0, 2 * np.pi, 64, endpoint=False)
 _RIM = np.column_stack([np.cos(_ANGLES), np.zeros_like(_ANGLES), np.sin(_ANGLES)])
@@ -71,11 +73,15 @@ class StageView(Canvas):
         self._draw_floor(painter)
         for pose in people:
             draw_shadow(painter, orbit, pose.joints)
-        if len(trail) > 1:
-            path = np.array([pose.joints[0] for pose in trail[:: -math.ceil(len(trail) / _PATH_POINTS)]])
-            curve(painter, orbit.project(path * _FLAT)[0], theme.ACCENT.darker(130), 2)
+        sampled = trail[:: -max(math.ceil(len(trail) / _PATH_POINTS), 1)]
+        path = (
+            np.reshape([pose.joints[0] if pose.status == "tracking" else _GAP for pose in sampled], (-1, 3))
+            * _FLAT
+        )
+        curve(painter, orbit.project(path)[0], theme.ACCENT.darker(130), 2)
         if main and np.isfinite(main.camera).all():
             self._draw_camera(painter, main)
+            self._draw_plan(painter, main, path)
         rivals = (
             [rival for rival in main.insight.rivals if rival[0] > _LEAST_RIVAL]
             if main and main.insight
@@ -117,7 +123,7 @@ class StageView(Canvas):
             )
 
     def _draw_camera(self, painter: QPainter, pose: TrackedPose) -> None:
-        """It is often outside the view, so a line on the floor points the way, and says how far."""
+        """As a pyramid, with a dashed line on the floor to its foot."""
         height, pitch, person = pose.camera[0], math.radians(pose.camera[1]), pose.joints[0] * _FLAT
         tilt = np.array(
             [(1, 0, 0), (0, math.cos(pitch), -math.sin(pitch)), (0, math.sin(pitch), math.cos(pitch))]
@@ -129,11 +135,18 @@ class StageView(Canvas):
         distance = float(np.linalg.norm(person))
         way = self.orbit.project(np.linspace(person, 0 * person, 2 * max(round(distance / 0.16), 1)))[0]
         hairlines(painter, way, theme.MUTED, "pairs")
-        inside = way[((way > (60, 20)) & (way < (self.width() - 60, self.height() - 46))).all(axis=1)]
-        if len(inside):
-            x, y = inside[-1]
-            tag = painter.boundingRect(
-                QRectF(x - 70, y, 140, 20), CENTRED, words := f"camera {distance:.1f} m"
-            )
-            plate(painter, tag.adjusted(-5, -1, 5, 1), theme.CANVAS)
-            write(painter, tag, words)
+
+    def _draw_plan(self, painter: QPainter, pose: TrackedPose, path: np.ndarray) -> None:
+        """The room from above, because the camera is mostly outside the view."""
+        box = QRectF(self.width() - _PLAN - 8, 8, _PLAN, _PLAN)
+        places = np.vstack([pose.joints[0], path])[:, [0, 2]] * (-1 if self.orbit.mirrored else 1, 1)
+        reach = max(np.nanmax(np.abs(places) * (2, 1)), 3.0)
+        lens = np.array([box.center().x(), box.bottom() - 9])
+        places = lens + places * (_PLAN - 18) / math.ceil(reach)
+        plate(painter, box, theme.faded(theme.PANEL, 0.9))
+        painter.setBrush(theme.MUTED)
+        painter.drawConvexPolygon(polygon(lens + np.array([(0, 3), (-5, -6), (5, -6)])))
+        curve(painter, places[1:], theme.ACCENT.darker(130), 1.5)
+        dot(painter, places[0, 0], places[0, 1], 3, theme.TEXT)
+        words = f"camera\n{np.linalg.norm(pose.joints[0] * _FLAT):.1f} m"
+        write(painter, box.translated(0, _PLAN + 2), words, flags=Qt.AlignmentFlag.AlignHCenter)
