@@ -28,7 +28,7 @@ from tracker_app.gui.window import Window
 from tracker_app.options import Options
 from tracker_app.sources.capture import Capture
 
-LIVE_SECONDS = 15
+LIVE_SECONDS, COMPILING_SECONDS = 15, 6
 LEFT = Qt.MouseButton.LeftButton
 OPENING = """
 import os, sys
@@ -36,6 +36,18 @@ from tracker_app.cli import main
 from tracker_app.gui.start import StartPage
 StartPage.paintEvent = lambda *_: os._exit(0)
 sys.argv[1:] = ["view"]
+main()
+"""
+FIRST_RUN = """
+import sys, time
+from tracker_app.cli import main
+from tracker_app.gui.window import Window
+tick = Window.timerEvent
+def timed(window, event):
+    print(time.monotonic(), flush=True)
+    tick(window, event)
+Window.timerEvent = timed
+sys.argv[1:] = ["view", sys.argv[1]]
 main()
 """
 
@@ -66,6 +78,21 @@ def opening() -> None:
         subprocess.run([sys.executable, "-c", OPENING], check=True)
         seconds.append(time.perf_counter() - began)
     report("window up", seconds, 2000)
+
+
+def first_run(video: Path, folder: str) -> None:
+    """With nothing compiled: how the window answers meanwhile, and how soon it closes."""
+    environment, began = os.environ | {"NUMBA_CACHE_DIR": folder}, time.monotonic()
+    with subprocess.Popen([sys.executable, "-c", FIRST_RUN, video], env=environment, stdout=subprocess.PIPE) as child:
+        ticks = [float(child.stdout.readline())]
+        while ticks[-1] < began + COMPILING_SECONDS:
+            ticks.append(float(child.stdout.readline()))
+        child.terminate()
+        child.communicate()
+    print(
+        f"{'first run':18} up in {ticks[0] - began:.2f} s; longest freeze while compiling "
+        f"{1000 * np.diff(ticks).max():.0f} ms; closed in {time.monotonic() - ticks[-1]:.2f} s"
+    )
 
 
 def live(window: Window, stream: Stream, minutes: float) -> None:
@@ -157,6 +184,7 @@ def main() -> None:
         )
         if not arguments.memory:
             opening()
+            first_run(clip, folder)
         window = start(None, Options(background=arguments.background))
         with Stream(clip) as stream:
             live(window, stream, arguments.memory)

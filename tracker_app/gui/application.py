@@ -7,6 +7,7 @@ import sys
 import threading
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from tracker_app.gui.theme import apply_theme
@@ -44,7 +45,8 @@ def run(given: str | None, options: Options, start_demo: bool) -> None:
     if start_demo:
         window.flows.demo()
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: window.quit_unasked())
+        # Not at once: the handler may have interrupted a repaint.
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.quit_unasked))
     QApplication.exec()
     if threading.active_count() > 1:
         # A worker is stuck in the compiler or in a dead camera. Nothing of the user's is in its hands, and
