@@ -83,7 +83,9 @@ def opening() -> None:
 def first_run(video: Path, folder: str) -> None:
     """With nothing compiled: how the window answers meanwhile, and how soon it closes."""
     environment, began = os.environ | {"NUMBA_CACHE_DIR": folder}, time.monotonic()
-    with subprocess.Popen([sys.executable, "-c", FIRST_RUN, video], env=environment, stdout=subprocess.PIPE) as child:
+    with subprocess.Popen(
+        [sys.executable, "-c", FIRST_RUN, video], env=environment, stdout=subprocess.PIPE
+    ) as child:
         ticks = [float(child.stdout.readline())]
         while ticks[-1] < began + COMPILING_SECONDS:
             ticks.append(float(child.stdout.readline()))

@@ -9,6 +9,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from tracker_app.gui.dialogs.progress import ProgressDialog
+
 PATIENCE_MS = 300_000  # The kernels may have to be compiled first.
 LEFT = Qt.MouseButton.LeftButton
 
@@ -41,7 +43,7 @@ def settle(qtbot, window):
 
 @contextmanager
 def answering(*steps):
-    """Each dialog that opens meets the next step: a message box's button, or a function of the dialog.
+    """Each dialog that asks something meets the next step: a message box's button, or a function of it.
 
     Yields the texts of the message boxes.
     """
@@ -57,7 +59,7 @@ def answering(*steps):
             else:
                 dialog.reject()
                 pytest.fail(f"Unexpected message: {texts[-1]}")
-        elif dialog and steps and callable(steps[0]):
+        elif dialog and not isinstance(dialog, ProgressDialog) and steps and callable(steps[0]):
             try:
                 steps.pop(0)(dialog)
             except BaseException:

@@ -13,7 +13,7 @@ def view(
     options: "Options",
     source: Annotated[str | None, typer.Argument(metavar="[INPUT]", help=INPUT_HELP)] = None,
 ) -> None:
-    """Open the window on INPUT, or on a saved take. Without INPUT, it shows a start page."""
+    """Open the window on INPUT, a saved take or a model. Without INPUT, it shows a start page."""
     from tracker_app.gui import show
 
     show(source, options)

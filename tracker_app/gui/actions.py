@@ -89,7 +89,7 @@ class Actions:
     def _file_menu(self, window: QMainWindow) -> None:
         add, flows, studio, menu = partial(self.add, "File"), self._flows, self._studio, self.menus["File"]
         self.camera = add("Camera…", flows.choose_camera, "Ctrl+K", "camera", "Track a camera or a stream")
-        self.open = add("Open…", flows.choose_file, "Ctrl+O", "open", "Open a video or a saved take")
+        self.open = add("Open…", flows.choose_file, "Ctrl+O", "open", "Open a video, a saved take or a model")
         add("Open a folder of images…", flows.choose_folder, "Ctrl+Shift+O")
         self.recent = menu.addMenu("Recent")
         self.recent.aboutToShow.connect(self._list_recent)

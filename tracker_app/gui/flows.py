@@ -27,7 +27,7 @@ class Flows:
         self.window, self.studio, self.memory, self.say = window, studio, Memory(), say
 
     def choose_file(self) -> None:
-        kinds = f"Videos and takes ({VIDEOS} *.npz *.npy);;All files (*)"
+        kinds = f"Videos, takes and models ({VIDEOS} *.npz *.npy);;All files (*)"
         if name := QFileDialog.getOpenFileName(
             self.window, "Open a video", self.memory.text("folder"), kinds
         )[0]:

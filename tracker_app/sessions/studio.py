@@ -1,10 +1,11 @@
 """What is open in the window, and the ways from one thing to the next."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zipfile import BadZipFile, ZipFile
 
 from core.tracking.motion_model import MotionModel
 from tracker_app.exports import save
@@ -72,8 +73,12 @@ class Studio:
             before.close()
 
     def open(self, path: Path) -> None:
-        """A video, a folder of images, or a saved take."""
-        if path.suffix.lower() in clips.TAKES and path.is_file():
+        """A video, a folder of images, a saved take, or a model, which is then explored."""
+        if path.suffix.lower() in clips.TAKES and _is_model(path):
+            self.close()
+            self.configure(replace(self.options, model=path), reload=True)
+            self.explore()
+        elif path.suffix.lower() in clips.TAKES:
             self._begin(clips.play_take(path.name, path, video_beside(path), self._loaded()))
             self._opened = [path]
         else:
@@ -200,6 +205,13 @@ class Studio:
 
     def _loaded(self) -> Options:
         return replace(self.options, model=self.model)
+
+
+def _is_model(path: Path) -> bool:
+    """Models and takes share a suffix. A file that is neither is left for the reader of takes to explain."""
+    with suppress(OSError, BadZipFile), ZipFile(path) as archive:
+        return "credit.npy" in archive.namelist()
+    return False
 
 
 def _counted(poses: Sequence[TrackedPose], job: Job) -> Iterator[TrackedPose]:
