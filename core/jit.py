@@ -5,12 +5,12 @@ strict: where a compiler may reorder it, freshly compiled code and cached code g
 """
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,8 +18,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _Cache(caching.FunctionCache):
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk costs only the next run's time.
+            super().save_overload(signature, compiled)
+
+
+def _cached(dispatcher: Any) -> Any:
+    with suppress(RuntimeError):  # With no folder to write to, every run compiles.
+        dispatcher._cache = _Cache(dispatcher.py_func)
+    return dispatcher
+
+
 def kernel(function: Function) -> Function:
-    return cast(Function, njit(cache=True, fastmath=False, **_OPTIONS)(function))
+    return _cached(njit(fastmath=False, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
@@ -33,7 +45,7 @@ def reordered(function: Function) -> Function:
     Only Python may call it. A kernel that did would carry a second, differently optimised copy, and which
     one the process then runs would depend on the order of loading.
     """
-    return cast(Function, njit(cache=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
+    return _cached(njit(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
 
 
 def on_compiling(say: Callable[[str], None]) -> AbstractContextManager[object]:
