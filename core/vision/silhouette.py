@@ -14,7 +14,7 @@ from core.vision.boxes import Box, around, common, overlaps, region, union
 SMALLEST = 0.1  # Of the frame's shorter side: a person must be this tall.
 _MOST_PIECES = 48
 _MOST_FIGURES = 12
-_LONGEST_BRIDGE = 0.2  # Of the silhouette's height.
+_LONGEST_BRIDGE, _KNEES = 0.2, 0.66  # Of the silhouette's height.
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +97,7 @@ def find_figures(
     ]
     figures = []
     for blob in [blob for blob in _join(pieces) if blob.could_be_person(least, lens)][:_MOST_FIGURES]:
-        chosen = np.zeros(len(stats), dtype=np.bool_)
-        chosen[blob.labels] = True
-        own = labels[region(blob.box, (left, top, 0, 0))]
-        mask = (
-            (own == blob.labels[0]).view(np.uint8) if len(blob.labels) == 1 else _bridged(own.copy(), chosen)
-        )
+        mask = _mended(labels[region(blob.box, (left, top, 0, 0))], blob.labels, count)
         _fill_bands(mask)
         figures.append(Silhouette(mask, *blob.box[:2], lens))
     return figures
@@ -163,19 +158,33 @@ def _measured(labels: np.ndarray, count: int) -> np.ndarray:
     return stats
 
 
+def _mended(labels: np.ndarray, pieces: list[int], count: int) -> np.ndarray:
+    """The pieces as one 0/1 mask. Above the knees, bridges side by side merge, and lone threads go."""
+    if len(pieces) == 1:
+        return (labels == pieces[0]).view(np.uint8)
+    chosen = np.zeros(count, dtype=np.bool_)
+    chosen[pieces] = True
+    mask, bridges = _bridged(labels.copy(), chosen)
+    trunk = bridges[: round(_KNEES * len(mask))]
+    for operation, share in ((cv2.MORPH_CLOSE, 0.1), (cv2.MORPH_OPEN, 0.03)):
+        across = np.ones((1, 2 * round(share * len(mask) / 2) + 1), np.uint8)
+        trunk[:] = cv2.morphologyEx(trunk, operation, across, borderValue=0)
+    return mask | bridges
+
+
 @kernel
-def _bridged(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """The chosen pieces, joined where one lies just above another: clothes matched the scene."""
-    mask = np.zeros(labels.shape, dtype=np.uint8)
+def _bridged(labels: np.ndarray, chosen: np.ndarray) -> tuple:
+    """The chosen pieces, and bridges where one lies just above another: clothes matched the scene."""
+    mask, bridges = np.zeros((2, *labels.shape), dtype=np.uint8)
     last_label, last_row = np.zeros((2, labels.shape[1]), dtype=np.int64)
     for row in range(len(labels)):
         for column in range(labels.shape[1]):
             label = labels[row, column]
             if chosen[label]:
                 if 0 != last_label[column] != label and row - last_row[column] < _LONGEST_BRIDGE * len(mask):
-                    mask[last_row[column] : row, column] = 1
+                    bridges[last_row[column] : row, column] = 1
                 mask[row, column], last_label[column], last_row[column] = 1, label, row
-    return mask
+    return mask, bridges
 
 
 def _fill_bands(mask: np.ndarray) -> None:
