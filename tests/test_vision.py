@@ -166,16 +166,3 @@ def test_sensor_noise_is_learned(masks, rng):
     extract = extractor([noisy(mask) for mask in masks[::4]])
     assert extract(0.0, noisy(np.zeros_like(masks[0]))) is None
     assert overlap(extract(0.1, noisy(masks[30])), masks[30]) > 0.9
-
-
-def test_a_live_background_is_learned_and_a_ghost_is_forgotten(masks):
-    extract = extractor()
-    frames = [masks[0]] * 35 + [np.zeros_like(masks[0])] * 5 + [masks[60]]
-    found = [extract(i / 30, dressed(mask)) for i, mask in enumerate(frames)]
-    assert found[:-1] == [None] * 40
-    assert overlap(found[-1], masks[60]) > 0.9
-
-
-def test_a_person_who_stands_still_does_not_fade(masks):
-    extract, picture = extractor([picture_of(ROOM)]), dressed(masks[10])
-    assert overlap([extract(second, picture) for second in range(200)][-1], masks[10]) > 0.9

@@ -24,6 +24,36 @@ CURES = (
 )
 
 
+class _Supply:
+    """The network: the given file, or else the cached one, or else a download."""
+
+    def __init__(self, options: Options, announce: Callable[[str], None]) -> None:
+        self._given = None if options.segmenter is None else read_network(Path(options.segmenter))
+        self._allowed, self._announce = options.silhouettes != "background", announce
+
+    def at_hand(self) -> Network | None:
+        tflite = self._allowed and (self._given or cached_network())
+        return load_network(tflite) if tflite else None
+
+    def needed(self, reason: str) -> Network | None:
+        if not self._allowed:
+            return None
+        try:
+            return self.at_hand() or load_network(fetch_network(self._announce))
+        except InputError as cause:
+            raise InputError(
+                f"The segmentation network is needed, because {reason}. {cause} {CURES}"
+            ) from cause
+
+    def wished(self, reason: str = "the background does not fit") -> Network | None:
+        try:
+            return self.needed(reason)
+        except InputError as error:
+            self._announce(str(error))
+            self._allowed = False
+            return None
+
+
 def choose_extractor(
     first: Frame,
     lens: Lens,
@@ -33,48 +63,28 @@ def choose_extractor(
     announce: Callable[[str], None],
 ) -> Extractor:
     """A background where one can be had, and otherwise the network."""
-    given = None if options.segmenter is None else read_network(Path(options.segmenter))
-
-    def network(reason: str) -> Network:
-        try:
-            return load_network(given or cached_network() or fetch_network(announce))
-        except InputError as cause:
-            raise InputError(
-                f"The segmentation network is needed, because {reason}. {cause} {CURES}"
-            ) from cause
-
-    def rescue(reason: str = "the background no longer fits") -> Network | None:
-        try:
-            return None if options.silhouettes == "background" else network(reason)
-        except InputError as error:
-            announce(str(error))
-            return None
-
-    size, insisted = (lens.width, lens.height), options.silhouettes == "network"
+    supply, size = _Supply(options, announce), (lens.width, lens.height)
+    asked_for = supply.needed("you asked for it") if options.silhouettes == "network" else None
     if options.background is not None:
         background = Background([_given_background(Path(options.background), first, size)])
-        return Extractor(lens, roster, background, network("you asked for it") if insisted else None, rescue)
+        return Extractor(lens, roster, background, asked_for, supply.wished)
     if not (pictures := [frame.picture(size) for frame in samples(SAMPLES)]):
-        # Nothing tells whether a live picture starts empty, so a network that is at hand is used.
-        at_hand = options.silhouettes == "auto" and (given or cached_network())
+        # Only the network can tell whether a live picture starts empty, but that alone is no cause to fetch it.
         return Extractor(
-            lens, roster, None, network("you asked for it") if insisted or at_hand else None, rescue
+            lens, roster, None, asked_for or supply.at_hand(), supply.wished, on_trial=not asked_for
         )
 
-    found, chosen = survey(pictures, lens), None
-    if insisted or (options.silhouettes == "auto" and found.verdict in (Verdict.OCCUPIED, Verdict.MOVING)):
-        chosen = network("you asked for it" if insisted else found.verdict.value)
-    elif found.verdict is Verdict.UNCLEAR:
-        chosen = rescue(found.verdict.value)
-    cleared = behind_people(found, chosen, lens) if chosen else None
+    found, network = survey(pictures, lens), asked_for
+    if not network and found.verdict is not Verdict.CLEAR:
+        network = (supply.wished if found.verdict is Verdict.UNCLEAR else supply.needed)(found.verdict.value)
+    cleared = behind_people(found, network, lens) if network else None
     roster.wanted = (cleared or found).main
-    if chosen and found.verdict is Verdict.MOVING:
-        return Extractor(lens, roster, None, chosen)
-    if cleared or insisted:
-        return Extractor(lens, roster, (cleared or found).background, chosen)
-    return Extractor(
-        lens, roster, found.background, None, rescue if found.verdict is Verdict.CLEAR else lambda: None
-    )
+    if network and found.verdict is Verdict.MOVING:
+        return Extractor(lens, roster, None, network)
+    if cleared or asked_for:
+        return Extractor(lens, roster, (cleared or found).background, network)
+    # A network that has seen nobody, as in thermal or drawn footage, would be no rescue.
+    return Extractor(lens, roster, found.background, None, (lambda: None) if network else supply.wished)
 
 
 def _given_background(path: Path, first: Frame, size: tuple[int, int]) -> np.ndarray:

@@ -66,10 +66,6 @@ class Options:
                 f"--silhouettes is {self.silhouettes}, but it must be {' or '.join(_SILHOUETTES)}."
             )
 
-    @property
-    def field_of_view(self) -> float:
-        return self.fov or DEFAULT_FOV
-
     @cached_property
     def calibration(self) -> Calibration | None:
         return None if self.camera is None else read_camera(Path(self.camera))

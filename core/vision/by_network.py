@@ -13,7 +13,7 @@ import numpy as np
 
 from core.camera import Lens
 from core.vision.background import Background
-from core.vision.boxes import Box, apart, area, overlaps, share_within, similarity
+from core.vision.boxes import Box, apart, area, overlaps, similarity
 from core.vision.by_background import changed_places
 from core.vision.carrying import Look
 from core.vision.fusion import fuse, is_scenery
@@ -66,9 +66,8 @@ class NetworkFinder:
             found = self._figures(time, picture, background, place, look)
             if found:
                 self._looks[look] = place
-            figures += [
-                f for f in found if not any(share_within(f.box, other.box) > 0.5 for other in figures)
-            ]
+            figures += found
+        figures = _distinct(figures)
         if upkeep and background:
             background.learn(picture, 1 - covered_by(figures, picture.shape), 4)
         self._time = time
@@ -123,3 +122,12 @@ def _no_shorter(place: Box, before: Box, seconds: float) -> Box:
     """Legs that were missed once must stay in the crop, or they would never be found again."""
     step = math.ceil(_SHRINKING * seconds * (before[3] - before[1]))
     return place[0], min(place[1], before[1] + step), place[2], max(place[3], before[3] - step)
+
+
+def _distinct(figures: list[Silhouette]) -> list[Silhouette]:
+    """Somebody whom two crops show counts once."""
+    kept: list[Silhouette] = []
+    for figure in sorted(figures, key=lambda figure: -figure.area):
+        if all(cv2.countNonZero(other.within(figure.box) & figure.mask) < figure.area / 4 for other in kept):
+            kept.append(figure)
+    return kept

@@ -16,6 +16,7 @@ from core.vision.hints import Hint
 from core.vision.people import Person, Roster
 from core.vision.segmenter import Network
 from core.vision.silhouette import Silhouette, covered_by, find_figures
+from core.vision.survey import Verdict, survey
 
 BY_BACKGROUND = "background subtraction"
 _LEARNING_SECONDS, _LEARNING_GAP = 1.0, 0.1
@@ -55,7 +56,8 @@ class MaskExtractor:
 class Extractor:
     """For pictures. It goes by the `background`, or learns one from the first second.
 
-    If that fails, it asks `rescue` for the network, once, and from then on goes by that.
+    If that fails, it asks `rescue` for the network, once, and from then on goes by that. A `network` is used
+    from the start; if only `on_trial`, it is put down again should the first second show nobody.
     """
 
     def __init__(
@@ -65,11 +67,12 @@ class Extractor:
         background: Background | None = None,
         network: Network | None = None,
         rescue: Callable[[], Network | None] = lambda: None,
+        on_trial: bool = False,
     ) -> None:
         self._lens, self._roster, self._background, self._rescue = lens, roster, background, cache(rescue)
         self._by_background = BackgroundFinder(lens)
         self._by_network = NetworkFinder(lens, network) if network else None
-        self._watched = -np.inf
+        self._keeps_network, self._watched = not on_trial, -np.inf
         self._camera: CameraWatch | None = None
         self._samples: list[tuple[float, np.ndarray, np.ndarray]] = []
 
@@ -89,6 +92,7 @@ class Extractor:
         trouble = self._failure(self._camera)
         if trouble and (network := self._rescue()):
             self._by_network, self._background, trouble = NetworkFinder(self._lens, network), None, None
+            self._keeps_network = True
 
         if self._by_network:
             figures = self._by_network(time, picture, self._background, self._roster)
@@ -132,10 +136,16 @@ class Extractor:
             self._samples.clear()
         elif not self._samples or time - self._samples[-1][0] >= _LEARNING_GAP:
             self._samples.append((time, picture, covered_by(figures, picture.shape)))
-        if self._samples and time - self._samples[0][0] >= _LEARNING_SECONDS:
-            _, pictures, masks = zip(*self._samples, strict=True)
+        if not self._samples or time - self._samples[0][0] < _LEARNING_SECONDS:
+            return
+        _, pictures, masks = zip(*self._samples, strict=True)
+        self._samples.clear()
+        if self._by_network and (self._keeps_network or any(mask.any() for mask in masks)):
             self._background = Background(pictures, masks)
-            self._samples.clear()
+            return
+        found = survey(pictures, self._lens)
+        self._background, self._by_network = found.background, None
+        self._by_background.haunting = 1.0 if found.verdict is Verdict.OCCUPIED else 0.0
 
     def _hint(self, picture: np.ndarray, camera: CameraWatch) -> Hint | None:
         if np.count_nonzero(picture[0, ::16, ::16] > _DARK) < 0.02 * picture[0, ::16, ::16].size:

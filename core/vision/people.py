@@ -19,7 +19,7 @@ _STUDY_GAP = 0.1  # Seconds between looks at a person's colours.
 _LONGEST_PASSING = 3.0  # Seconds.
 _SAME_LOOK, _MIRRORED = 0.75, 0.6
 _HIDDEN, _SWOLLEN = 0.6, 1.15  # Of a person's usual area.
-_OUTSHINES = 1.6
+_OUTSHINES, _DWARFS = 1.6, 2.3  # Ratios of prominence.
 
 
 @dataclass(eq=False)
@@ -120,8 +120,10 @@ class Roster:
         present = [person for person in self.people if person.seen == time]
         if self._asked:
             self._pick(present, *self._asked)
-        if len(present) > 1 or (present and present[0] is not self._holders[0]):
+        if present and present != self._holders[:1]:
             self._number(time, present)
+        else:
+            self._outshone = None
         return {n: person for n, person in enumerate(self._holders) if person and person.seen == time}
 
     def ask_for(self, u: float, v: float) -> None:
@@ -200,18 +202,23 @@ class Roster:
             if person not in self._holders and (number := self._free_number(time, person)) is not None:
                 self._holders[number] = person
 
-        main, rival = self._holders[0], max(present, key=self._prominence)
-        if main is None or main not in self.people or rival is main:
+        self._challenge(time, max(present, key=self._prominence))
+
+    def _challenge(self, time: float, rival: Person) -> None:
+        main = self._holders[0]
+        if main is None or main not in self.people or main is self.picked:
+            return
+        lead = self._prominence(rival) / self._prominence(main)
+        if lead < _OUTSHINES:
             self._outshone = None
-        elif main is not self.picked and self._prominence(rival) > _OUTSHINES * self._prominence(main):
-            self._outshone = time if self._outshone is None else self._outshone
-            # The longer somebody has been the main person, the longer a passer-by must stay to take over.
-            # Nobody waits for furniture, for a stranger to the clip, or for their own image in a mirror.
-            earned = main.lively and self.wanted is None and likeness(main.look, rival.look) < _MIRRORED
-            if time - self._outshone >= earned * min(self._outshone - main.born, _LONGEST_PASSING):
-                self._promote(rival)
-        else:
-            self._outshone = None
+            return
+        self._outshone = time if self._outshone is None else self._outshone
+        # The longer somebody has been the main person, the longer a passer-by must stay to take over.
+        # Nobody waits for furniture, for a stranger to the clip, or for their own image in a mirror.
+        mirrored = lead > _DWARFS and likeness(main.look, rival.look) > _MIRRORED
+        earned = main.lively and self.wanted is None and not mirrored
+        if time - self._outshone >= earned * min(self._outshone - main.born, _LONGEST_PASSING):
+            self._promote(rival)
 
     def _free_number(self, time: float, person: Person) -> int | None:
         """Their own from before, or else a new one, or else the one that has been free longest."""
@@ -239,8 +246,10 @@ class Roster:
         return number
 
     def _prominence(self, person: Person) -> float:
-        suits = 1 if self.wanted is None else likeness(self.wanted.look, person.look) ** 4
-        return max(person.usual_area, person.figure.area) ** 0.5 * suits * (1 if person.lively else 0.25)
+        size = max(person.usual_area, person.figure.area) ** 0.5
+        if self.wanted:
+            return min(size, 1.2 * self.wanted.size) * likeness(self.wanted.look, person.look) ** 4
+        return size if person.lively or not person.settled else 0.4 * size
 
     def _promote(self, person: Person) -> None:
         if person in self._holders:
