@@ -26,7 +26,7 @@ def write_video(
     sound=0.0,
     **muxing,
 ):
-    """`ticks` are the pictures' times in thirtieths of a second. `sound` lasts that many seconds, and comes first."""
+    """`ticks` are times in thirtieths of a second. A track of `sound`, in seconds, comes first."""
     with av.open(str(path), "w", container_options=muxing) as container:
         audio = container.add_stream("aac", rate=8000, layout="mono") if sound else None
         stream = container.add_stream(codec, rate=30, options=_QUICK.get(codec, {}))

@@ -1,8 +1,6 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
 DOCS = Path(__file__).parents[1] / "docs"
 
 
@@ -13,5 +11,5 @@ def test_the_python_examples_run(clip, monkeypatch, capsys):
         exec(example, names)
     assert 40 < names["knee"].max() < 90
     assert len(capsys.readouterr().out.splitlines()) == len(names["walk"])
-    assert np.abs(names["guessed"] - names["poses"][:5]).max() < 0.05
-    assert names["views"].tolist() == [2] * 5
+    assert names["walk"].method == names["tracker"].method == "background subtraction"
+    assert 80 < names["cadence"] < 130

@@ -14,7 +14,13 @@ from tracker_app.sources.frame import Frame
 from tracker_app.stages import Follower, Observer
 
 
-def track(source: PathLike | int, **options: Any) -> Track:
+class TrackedClip(Track):
+    """A track, and the `method` by which its silhouettes were found."""
+
+    method = ""
+
+
+def track(source: PathLike | int, **options: Any) -> TrackedClip:
     """Track a video, a folder of images, a camera or a stream, with the options of `shadowpose track`."""
     pipeline = Pipeline(source, Options(**options))
     pipeline.announce = warnings.warn
@@ -22,7 +28,9 @@ def track(source: PathLike | int, **options: Any) -> Track:
     pipeline.require_somebody()
     for notice in sorted(pipeline.source.notices):
         warnings.warn(notice, stacklevel=2)
-    return Track.of(poses)
+    clip = TrackedClip(**vars(Track.of(poses)))
+    clip.method = pipeline.method
+    return clip
 
 
 class Tracker:

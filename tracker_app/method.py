@@ -69,7 +69,7 @@ def choose_extractor(
         background = Background([_given_background(Path(options.background), first, size)])
         return Extractor(lens, roster, background, asked_for, supply.wished)
     if not (pictures := [frame.picture(size) for frame in samples(SAMPLES)]):
-        # Only the network can tell whether a live picture starts empty, but that alone is no cause to fetch it.
+        # Only the network can tell whether a live picture starts empty, but that is no cause to fetch it.
         return Extractor(
             lens, roster, None, asked_for or supply.at_hand(), supply.wished, on_trial=not asked_for
         )

@@ -87,6 +87,7 @@ class CameraWatch:
 
     def __init__(self, luma: np.ndarray) -> None:
         self._moves: deque[tuple[float, float]] = deque()  # Times, and shares of the picture.
+        self._levels: np.ndarray
         self._anchor(luma, ())
 
     def __call__(self, time: float, luma: np.ndarray, people: Sequence[Box]) -> np.ndarray | None:
@@ -118,4 +119,4 @@ class CameraWatch:
         self._landmarks = Landmarks(luma, people)
         probes = (self._landmarks.corners[:, None] + [(-2, -2), (-2, 2), (2, -2), (2, 2)]).reshape(-1, 2)
         self._probes = probes[:, 1], probes[:, 0]
-        self._levels: np.ndarray = luma[self._probes].astype(np.int16)
+        self._levels = luma[self._probes].astype(np.int16)

@@ -38,9 +38,9 @@ class Look:
 
 @inline
 def _colour(picture: np.ndarray, row: int, column: int) -> int:
-    u = min(max(np.int64(picture[1, row, column]) - 92, 0) >> 3, 9)
-    v = min(max(np.int64(picture[2, row, column]) - 92, 0) >> 3, 9)
-    return 100 * (np.int64(picture[0, row, column]) >> 4) + 10 * u + v
+    u = min(max(int(picture[1, row, column]) - 92, 0) >> 3, 9)
+    v = min(max(int(picture[2, row, column]) - 92, 0) >> 3, 9)
+    return 100 * (int(picture[0, row, column]) >> 4) + 10 * u + v
 
 
 @kernel

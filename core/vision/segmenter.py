@@ -60,7 +60,7 @@ def _to_rgb(planes: np.ndarray) -> np.ndarray:
 def crispness(figure: Silhouette, chance: np.ndarray, crop: Box) -> float:
     """Of the pixels around a figure that may be a person, the share that surely are."""
     near = chance[region(figure.box, crop)]
-    return float(np.count_nonzero(near > 0.9) / max(np.count_nonzero(near > 0.1), figure.area))
+    return int(np.count_nonzero(near > 0.9)) / max(int(np.count_nonzero(near > 0.1)), figure.area)
 
 
 def search(

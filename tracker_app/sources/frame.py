@@ -28,7 +28,7 @@ def check_size(name: object, width: int, height: int) -> None:
 
 
 def mask_levels(pixels: np.ndarray) -> np.ndarray:
-    """Of a mask (H, W) or (H, W, C): its alpha, unless that is opaque all over, or else its brightest colour."""
+    """Of a mask (H, W) or (H, W, C): its alpha, or if that is opaque all over, its brightest colour."""
     planes = cv2.split(pixels)
     if len(planes) == 4 and (planes[3].min() == 0 or planes[3].min() < planes[3].max()):
         return planes[3]

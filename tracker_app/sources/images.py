@@ -27,7 +27,7 @@ def read_image(path: Path, mask: bool = False) -> np.ndarray:
     flags = cv2.IMREAD_UNCHANGED if mask else cv2.IMREAD_COLOR
     if not _has_usable_header(path, data) or (pixels := cv2.imdecode(data, flags)) is None:
         raise InputError(
-            f"{path} is not an image, is damaged, or is over {LARGEST} pixels a side. Replace it or remove it."
+            f"{path} is not an image, is damaged, or is over {LARGEST} pixels a side. Replace or remove it."
         )
     if not mask:
         return pixels
@@ -36,7 +36,7 @@ def read_image(path: Path, mask: bool = False) -> np.ndarray:
 
 
 def _has_usable_header(path: Path, data: np.ndarray) -> bool:
-    """OpenCV tells an image's size only once it has decoded it, which a small file can make take gigabytes."""
+    """OpenCV tells an image's size only after decoding it, and a small file can unpack to gigabytes."""
     limits = {"format_whitelist": _FORMATS, "max_pixels": str(2 * LARGEST**2)}
     try:
         with av.open(io.BytesIO(data.data), "r", options=limits) as container:
@@ -59,7 +59,8 @@ class ImageFolder(Source):
         self.length = len(self.paths)
         if strays := sorted(set(numbered) - set(self.paths)):
             self.notices.add(
-                f"Images that are not named like {self.paths[0].name} were left out: {strays[0].name}, of {len(strays)}."
+                f"Images that are not named like {self.paths[0].name} were left out: "
+                f"{strays[0].name}" + f" and {len(strays) - 1} more" * (len(strays) > 1) + "."
             )
         self._rate, self._masks = rate or USUAL_RATE, masks
         if rate is None:
