@@ -118,7 +118,7 @@ def test_the_whole_gradient_matches_central_differences(rng, prior, n_inducing):
     ]
     inducing = n_inducing and rng.normal(size=(n_inducing, 3))
     start = Embedding(1.4 * rng.normal(size=(13, 3)), inducing, [KERNEL] * 2, prior.first if prior else ())
-    objective = LatentObjective(observed, prior, start)
+    objective = LatentObjective(observed, prior, start, balance=1.6)
     numeric = central_differences(lambda vector: objective(vector)[0], objective.start)
     assert_allclose(objective(objective.start)[1], numeric, rtol=1e-5, atol=1e-7)
 

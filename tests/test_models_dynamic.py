@@ -52,6 +52,15 @@ def test_dplsa_finds_the_pose_from_an_unknown_view(rng):
     assert_allclose(dplsa.predict(features), lifted(fresh, 0, 7), atol=0.06)
 
 
+def test_a_balanced_prior_holds_a_path_together_against_many_outputs(rng):
+    waves = np.column_stack([circle(ANGLES), 0.6 * circle(2.3 * ANGLES), 0.4 * circle(3.1 * ANGLES)])
+    frames = waves @ rng.normal(size=(6, 60)) + rng.normal(0, 0.05, (70, 60))
+    thesis, balanced = (
+        np.abs(np.diff(MNDS(2, balance=b).fit(frames).embedding_, 2, axis=0)).max() for b in (1, None)
+    )
+    assert balanced < thesis / 2
+
+
 def test_em_lowers_the_loss_at_every_step(rng):
     frames = lifted(circle(ANGLES), 0, 8) + rng.normal(0, 0.05, (70, 8))
     joint, em = (MNDS(2, solver=solver).fit(frames) for solver in ("joint", "em"))

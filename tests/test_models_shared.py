@@ -65,6 +65,17 @@ def test_both_poses_behind_one_image_are_found(rng, kind):
     assert np.abs(modes.latents[:2, 1] - grid[curve.argmax()]).min() < 0.05
 
 
+def test_a_mode_that_no_similar_image_leads_to_is_still_offered(rng):
+    angles = np.linspace(0, 2 * np.pi, 150)
+    images = np.column_stack([shadow(angles, rng), 0.4 * np.sin(angles)])
+    ncca = NCCA(1, n_private=1, n_principal=1).fit(
+        images, circle(angles) * [1.2, 1] + rng.normal(0, 0.01, (150, 2))
+    )
+    (modes,) = ncca.predict_modes(images[[37]])
+    assert_allclose(modes.poses[:2], [[0, 1], [0, -1]], atol=0.1)
+    assert modes.weights[0] > 0.9
+
+
 def test_time_chooses_among_the_modes(rng):
     angles, fresh = 0.21 * np.arange(120), 1 + 0.21 * np.arange(60)
     poses = lifted(circle(angles) / 2, 0, 8) + rng.normal(0, 0.01, (120, 8))

@@ -13,6 +13,7 @@ from core.models.posterior import Posterior
 
 _SAME_MODE = 0.2  # Optima closer than this are one. The latent axes have about unit variance.
 _TOLERANCE = 1e-2
+_FAINTEST = -12.0  # The log of a vote, at least: the path through time may need an unlikely mode.
 _TAILS = 3  # Degrees of freedom of a step between modes: a poor frame must not break the path.
 
 
@@ -49,8 +50,8 @@ class SharedSpace:
 
     def modes(self, features: np.ndarray, n_starts: int = 20) -> Modes:
         """Climb the likelihood over the pose's private space from the nearest neighbours of features (F,)."""
-        (starts,), (squared,) = nearest(features[None], self.features, n_starts)
-        shared, private = self._locate(features, starts), self.pose_latents[starts, self.n_shared :]
+        starts, shared, votes = self._starts(features, n_starts)
+        private = self.pose_latents[starts, self.n_shared :]
 
         def objective(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             losses, gradients, _ = misfit(self.pose, np.hstack([shared, points]), None)
@@ -63,7 +64,6 @@ class SharedSpace:
         leaders = close.argmax(axis=1)
         while (leaders != leaders[leaders]).any():
             leaders = leaders[leaders]
-        votes, _ = normalised(-squared / (squared[0] + len(features) * self.appearance.kernel.noise))
         weights = np.bincount(order[leaders], votes[order], minlength=len(starts))
         kept = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
         found = latents[kept]
@@ -89,14 +89,23 @@ class SharedSpace:
         grid[..., 0], grid[..., 1] = np.meshgrid(across, up)
         return across, up, self.log_likelihood(shared, grid)
 
-    def _locate(self, features: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """The shared point (len(starts), n_shared) to go with each start."""
+    def _starts(self, features: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The training frames to start from, the shared point that goes with each, and their votes.
+
+        Most look like the features. A quarter are neighbours in the shared space, and find the other modes.
+        """
+        (alike,), _ = nearest(features[None], self.features, count - count // 4)
+        known = self.pose_latents[:, : self.n_shared]
+        centre = self.encoder.predict(features[None]) if self.encoder else known[alike[:1]]
+        starts = np.append(alike, nearest(centre, known, count // 4)[0])
+        squared = ((self.features[starts] - features) ** 2).sum(axis=1)
+        closeness = -squared / (squared[0] + len(features) * self.appearance.kernel.noise)
+        votes, _ = normalised(np.maximum(closeness, _FAINTEST))
         if self.encoder:
-            return np.tile(self.encoder.predict(features[None]), (len(starts), 1))
+            return starts, np.tile(centre, (len(starts), 1)), votes
         objective = partial(posterior_loss, likelihood=partial(misfit, self.appearance, seen=features))
-        return descend(objective, self.feature_latents[starts], tolerance=_TOLERANCE).points[
-            :, : self.n_shared
-        ]
+        points = descend(objective, self.feature_latents[starts], tolerance=_TOLERANCE).points
+        return starts, points[:, : self.n_shared], votes
 
 
 class ModeChooser:

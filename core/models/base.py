@@ -40,7 +40,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         for name, value in self.get_params().items():
             if name in _COUNTS or (name in _OPTIONAL_COUNTS and np.isscalar(value)):
                 check_scalar(value, name, Integral, min_val=1)
-            elif name in _POSITIVE:
+            elif name in _POSITIVE or (name == "balance" and value is not None):
                 check_scalar(value, name, Real, min_val=0, include_boundaries="neither")
             elif name in _CHOICES and value not in _CHOICES[name]:
                 raise ValueError(f"{name} must be one of {', '.join(_CHOICES[name])}, not {value!r}")

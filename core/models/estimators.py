@@ -75,12 +75,15 @@ class DPLSA(_PairedSequences):
     views outvote the pose.
     """
 
+    system_: GenerativeSystem
+
     def __init__(
         self,
         n_components: int = 3,
         *,
         order: int = 2,
         dynamics: str = "linear",
+        balance: float | None = 1.0,
         solver: str = "joint",
         feature_weight: float = 1.0,
         n_inducing: int | ArrayLike | None = None,
@@ -90,6 +93,7 @@ class DPLSA(_PairedSequences):
             n_components,
             order=order,
             dynamics=dynamics,
+            balance=balance,
             solver=solver,
             n_inducing=n_inducing,
             max_iter=max_iter,

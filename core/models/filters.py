@@ -10,7 +10,7 @@ from core.models.dynamics import Dynamics, advanced, normalised, resample
 from core.models.inference import Minima, Misfit, descend, misfit, nearest, posterior_loss
 from core.models.posterior import Posterior
 
-_TOLERANCE = 1e-2  # Of the log-likelihood: a tenth of a standard deviation, or so.
+TOLERANCE = 1e-2  # Of the log-likelihood: a tenth of a standard deviation, or so.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,11 @@ class System:
     pose: Posterior
 
     def likelihood(self, features: np.ndarray) -> Callable[..., Misfit]:
-        """`misfit`, as a function of the points and log_views alone, for one frame's features (F,)."""
-        raise NotImplementedError
+        """`misfit`, as a function of the points and log_views alone, for one frame's features (F,).
+
+        Here the features are the poses themselves (Sec. 3.2.5).
+        """
+        return partial(misfit, self.pose, seen=features)
 
     def read(self, latents: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The poses (P, D) at latents (P, Q), and their variances (P,): Eq. 4.15 and 4.16."""
@@ -36,12 +39,23 @@ class System:
 
 @dataclass(frozen=True, eq=False)
 class GenerativeSystem(System):
-    """For Algorithm 4: `appearance` gives the features in all V views, side by side."""
+    """For Algorithm 4: `appearance` gives the features in all V views, side by side.
+
+    Eq. 4.14 alone lets a particle hide where the GP knows nothing, since any features fit there. `confined`
+    keeps the pose's own factor of Eq. 4.11, which holds it to what was learned.
+    """
 
     appearance: Posterior
+    confined: bool = True
 
     def likelihood(self, features: np.ndarray) -> Callable[..., Misfit]:
-        return partial(misfit, self.appearance, seen=features)
+        plain = partial(misfit, self.appearance, seen=features)
+
+        def with_pose(points: np.ndarray, log_views: np.ndarray | None = None) -> Misfit:
+            seen, known = plain(points, log_views=log_views), misfit(self.pose, points, None)
+            return Misfit(seen.losses + known.losses, seen.gradients + known.gradients, seen.views)
+
+        return with_pose if self.confined else plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +97,9 @@ class ParticleFilter:
     """Follows a System through frames that come at its training rate.
 
     `slack` is variance added to the dynamics', since a particle is a point and carries no doubt of its own.
-    Three options go beyond the thesis: `restart` is the chance in each frame that the track was lost and
-    starts afresh; `view_memory` is the chance that the view is the last frame's, and not a new draw; and
-    `trust` tempers the likelihood, for features whose errors go together.
+    Three options go beyond the thesis: `restart` is the chance in each frame that the track was lost, for
+    which a quarter of the particles start afresh; `view_memory` is the chance that the view is the last
+    frame's, and not a new draw; and `trust` tempers the likelihood, for features with related errors.
     """
 
     def __init__(
@@ -94,7 +108,7 @@ class ParticleFilter:
         n_particles: int = 16,
         *,
         slack: float = 0.01,
-        restart: float = 0.0,
+        restart: float = 1e-3,
         view_memory: float = 0.0,
         trust: float = 1.0,
         max_steps: int = 30,
@@ -102,7 +116,7 @@ class ParticleFilter:
     ) -> None:
         if n_particles < 1 or slack < 0 or trust <= 0 or not (0 <= restart < 1 and 0 <= view_memory < 1):
             raise ValueError("Need n_particles >= 1, slack >= 0, trust > 0, and chances from 0 to below 1")
-        self.system, self._count, self._max_steps, self._seed = system, n_particles, max_steps, seed
+        self.system, self._count, self.max_steps, self._seed = system, n_particles, max_steps, seed
         self._slack, self._restart, self._view_memory, self._trust = slack, restart, view_memory, trust
         self.reset()
 
@@ -141,7 +155,7 @@ class ParticleFilter:
     ) -> Minima:
         """Eq. 3.8 or 4.14, from each drawn point."""
         objective = partial(posterior_loss, likelihood=likelihood, mean=mean, variance=variance)
-        return descend(objective, drawn, self._max_steps, _TOLERANCE)
+        return descend(objective, drawn, self.max_steps, TOLERANCE)
 
     def _parents(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The states from which this frame's particles are drawn, their views and their log-weights."""

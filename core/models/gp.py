@@ -13,6 +13,7 @@ from scipy.optimize import minimize
 
 from core.models.kernels import RBF, radius, squared_distances
 from core.models.posterior import Posterior
+from core.models.threads import serial
 
 JITTER = 1e-5  # Of the kernel's variance, on the inducing points' diagonal: they may drift together.
 # On RBF.logs(), for inputs and targets of unit variance. Without a floor on the noise, MAP overfits.
@@ -45,10 +46,15 @@ def gp_loss(
     """
     n_outputs = n_outputs or targets.shape[1]
     if inducing is not None:
-        return _sparse_loss(inputs, targets, kernel, inducing, n_outputs)
-    value, weighted, by_kernel, weights = _exact_loss(kernel(inputs, inputs), targets, kernel, n_outputs)
-    by_left, by_right, (_, by_kernel[1], _) = kernel.pull_back(inputs, inputs, weighted)
-    return Loss(value, by_left + by_right, by_kernel, np.empty((0, inputs.shape[1])), weights)
+        with serial("scipy"):
+            return _sparse_loss(inputs, targets, kernel, inducing, n_outputs)
+    with serial("numpy"):
+        value, weighted, by_kernel, weights = _exact_loss(kernel(inputs, inputs), targets, kernel, n_outputs)
+        # RBF.pull_back for one set of points, in one pass over the triangle.
+        sums = blas.dsymm(1.0, weighted.T, np.column_stack([inputs, np.ones(len(inputs))]), lower=True)
+        by_inputs = (sums[:, :-1] - sums[:, -1:] * inputs) / kernel.lengthscale**2
+        by_kernel[1] = -np.vdot(by_inputs, inputs)
+    return Loss(value, by_inputs, by_kernel, np.empty((0, inputs.shape[1])), weights)
 
 
 def condition(
@@ -81,9 +87,10 @@ def fit_gp(inputs: ArrayLike, targets: ArrayLike, n_inducing: int | None = None)
     scaled = (targets[rows] - targets.mean(axis=0)) / np.sqrt(units[0])
 
     starts = [RBF(lengthscale=lengthscale).logs() for lengthscale in _FIRST_LENGTHSCALES]
-    start = min(starts, key=lambda logs: kernel_loss(logs, squared, scaled)[0])
     bounds = [LOG_BOUNDS[0], np.log([1e-2, 5e1]), LOG_BOUNDS[2]]
-    best = minimize(kernel_loss, start, (squared, scaled), "L-BFGS-B", jac=True, bounds=bounds, tol=1e-6)
+    with serial("numpy"):
+        start = min(starts, key=lambda logs: kernel_loss(logs, squared, scaled)[0])
+        best = minimize(kernel_loss, start, (squared, scaled), "L-BFGS-B", jac=True, bounds=bounds, tol=1e-6)
     sparse = n_inducing is not None and n_inducing < len(inputs)
     kernel = RBF.from_logs(best.x + np.log(units))
     return condition(inputs, targets, kernel, inputs[shuffled[:n_inducing]] if sparse else None)
@@ -140,7 +147,7 @@ def _sparse_loss(
 
     by_gram = n_outputs * (inverse - prior_inverse) + outer
     by_cross = cross @ (precision * by_gram)
-    by_cross = blas.dgemm(-precision, weights, targets.T, beta=1.0, c=by_cross.T, overwrite_c=True).T
+    by_cross -= targets @ (precision * weights.T)
     by_cross *= cross
     by_prior = (by_gram + n_outputs * prior_inverse @ gram @ prior_inverse) / 2
     by_inputs, by_inducing, by_kernel = kernel.pull_back(inputs, inducing, by_cross)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_scalar
 
 from core.models.base import Embedder, deviation, sequence_lengths
 from core.models.dynamics import AR, Dynamics, sample_path
-from core.models.filters import GenerativeSystem, ParticleFilter
+from core.models.filters import ParticleFilter, System
 from core.models.gp import condition
 from core.models.inference import embed, latent_covariance, misfit
 from core.models.kernels import radius
@@ -87,7 +87,12 @@ class LatentModel(Embedder):
 
 
 class DynamicModel(LatentModel):
-    """The parameters of every GP-LVM under a MAR prior."""
+    """The parameters of every GP-LVM under a MAR prior.
+
+    dynamics is "linear", "periodic" or "nonlinear". The solver "em" alternates as Sec. 3.2.3 does. The prior
+    is raised to the power `balance`. At 1, the thesis' value, many outputs outvote it and tear the path;
+    None stands for the number of outputs for each latent axis.
+    """
 
     def __init__(
         self,
@@ -95,6 +100,7 @@ class DynamicModel(LatentModel):
         *,
         order: int = 2,
         dynamics: str = "linear",
+        balance: float | None = None,
         solver: str = "joint",
         n_inducing: int | ArrayLike | None = None,
         max_iter: int = 200,
@@ -102,6 +108,7 @@ class DynamicModel(LatentModel):
         self.n_components = n_components
         self.order = order
         self.dynamics = dynamics
+        self.balance = balance
         self.solver = solver
         self.n_inducing = n_inducing
         self.max_iter = max_iter
@@ -117,7 +124,8 @@ class DynamicModel(LatentModel):
         """The fields that begin a System, given each frame's features (T, V, F); and the GPs."""
         self.lengths_ = sequence_lengths(len(features), lengths)
         prior = PRIORS[self.dynamics](self.lengths_, self.order)
-        mappings = self._learn(data, weights, prior, alternate=self.solver == "em", **how)
+        balance = self.balance or max(data[-1].shape[1] / self.n_components, 1)
+        mappings = self._learn(data, weights, prior, alternate=self.solver == "em", balance=balance, **how)
         return (self.dynamics_, prior.lagged(self.embedding_), features[prior.rows], mappings[-1]), mappings
 
     def sample(self, n_frames: int, random_state: int | np.random.Generator | None = None) -> np.ndarray:
@@ -179,16 +187,13 @@ class GPLVM(_OneView):
 
 
 class MNDS(_OneView, DynamicModel):
-    """The marginal nonlinear dynamic system (Eq. 3.5, Algorithm 1): a GPLVM under a MAR prior.
-
-    dynamics is "linear", "periodic" or "nonlinear". The solver "em" alternates as Sec. 3.2.3 does.
-    """
+    """The marginal nonlinear dynamic system (Eq. 3.5, Algorithm 1): a GPLVM under a MAR prior."""
 
     def fit(self, X: ArrayLike, y: None = None, *, lengths: Sequence[int] | None = None) -> Self:
         """X (T, D) holds one sequence, or several of the given lengths, end to end."""
         frames = self._training_data(X)
         fields, (self.mapping_,) = self._learn_sequences([frames], [1.0], lengths, frames[:, None])
-        self.system_ = GenerativeSystem(*fields, self.mapping_)
+        self.system_ = System(*fields)
         return self
 
     def transform_sequence(self, X: ArrayLike, smooth: bool = True, **options: Any) -> np.ndarray:

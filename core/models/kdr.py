@@ -11,6 +11,7 @@ from core.models.gp import fit_gp, invert
 from core.models.graph import laplacian_eigenmap, leading_eigenvectors
 from core.models.kernels import RBF, radius
 from core.models.posterior import Linear
+from core.models.threads import serial
 
 _BLOCK = 1000  # Rows of the targets' kernel that are in memory at once.
 
@@ -78,9 +79,10 @@ class KDR(_CentralSubspace):
         centred, ridge = (features - self.mean_) / (self.width * radius(features)), n * self.epsilon
         start = _steepest_directions(centred, gram, ridge, self.n_components)
         arguments = centred * np.sqrt(n_features / self.n_components), gram, ridge
-        best = minimize(
-            kdr_loss, start.ravel(), arguments, "L-BFGS-B", True, options={"maxiter": self.max_iter}
-        )
+        with serial("scipy"):
+            best = minimize(
+                kdr_loss, start.ravel(), arguments, "L-BFGS-B", True, options={"maxiter": self.max_iter}
+            )
         self.components_ = np.linalg.qr(best.x.reshape(start.shape))[0].T
         self.loss_, self.n_iter_ = float(best.fun), max(int(best.nit), 1)
         self.embedding_ = (features - self.mean_) @ self.components_.T
@@ -141,7 +143,14 @@ class GPMKDR(_CentralSubspace):
         self.projection_ = (directions * np.sqrt(weights))[:, : self.n_components]  # Eq. 5.13.
         self.embedding_ = eigenmap @ self.projection_  # Eq. 5.14.
         self.extension_ = fit_gp(features, self.embedding_, self.n_inducing)
-        self._fit_regressor(self.extension_.predict(features), targets)
+        # The regressor must meet the points as new ones will come: an exact GP would merely repeat its data.
+        if len(self.extension_.centres) == len(features):
+            variances = 1 / np.diag(self.extension_.explained)
+            left_out = self.embedding_ - variances[:, None] * self.extension_.weights
+        else:
+            left_out, variances = self.extension_.predict(features), self.extension_.variance(features)
+        self.usual_variance_ = float(np.median(variances))
+        self._fit_regressor(left_out, targets)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -154,8 +163,9 @@ class GPMKDR(_CentralSubspace):
         latents = self.extension_.predict(features)
         if not return_std:
             return self._answer(self.mapping_.predict(latents), None)
-        # The regressor was fitted behind the extension, so its own noise has the extension's in it.
-        doubt = self.extension_.variance(features) - self.extension_.kernel.noise
+        doubt = np.maximum(
+            self.extension_.variance(features) - self.usual_variance_, 0
+        )  # The rest is learned.
         covariance = doubt[:, None, None] * np.eye(latents.shape[1])
         return self._answer(self.mapping_.predict(latents), self.mapping_.spread(latents, covariance))
 
@@ -198,15 +208,16 @@ class MKDR(GPMKDR):
 
     def _solve(self, form: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
         start, losses = np.eye(len(form)).ravel(), []
-        best = minimize(
-            mkdr_loss,
-            start,
-            (form / np.trace(form), ridge),
-            "L-BFGS-B",
-            jac=True,
-            callback=lambda intermediate_result: losses.append(intermediate_result.fun),
-            options={"maxiter": self.max_iter, "ftol": 1e-13, "gtol": 0},
-        )
+        with serial("scipy"):
+            best = minimize(
+                mkdr_loss,
+                start,
+                (form / np.trace(form), ridge),
+                "L-BFGS-B",
+                jac=True,
+                callback=lambda intermediate_result: losses.append(intermediate_result.fun),
+                options={"maxiter": self.max_iter, "ftol": 1e-13, "gtol": 0},
+            )
         self.loss_curve_, self.n_iter_ = np.array(losses), int(best.nit)
         phi = best.x.reshape(form.shape) / np.linalg.norm(best.x)
         weights, directions = leading_eigenvectors(phi @ phi.T, len(form))

@@ -13,6 +13,7 @@ from scipy.optimize import OptimizeResult, minimize
 from core.models.gp import LOG_BOUNDS, gp_loss
 from core.models.kernels import RBF
 from core.models.mar import Prior
+from core.models.threads import serial
 
 # L-BFGS takes all parameters as equally sensitive, but a kernel's and an inducing point's touch every frame.
 _SHARED_STEP = 0.05
@@ -44,8 +45,10 @@ class Embedding:
 class LatentObjective:
     """The negative log-posterior per frame, as a function of one flat vector."""
 
-    def __init__(self, observed: Sequence[Observed], dynamics: Prior | None, start: Embedding) -> None:
-        self._observed, self._dynamics = observed, dynamics
+    def __init__(
+        self, observed: Sequence[Observed], dynamics: Prior | None, start: Embedding, balance: float = 1.0
+    ) -> None:
+        self._observed, self._dynamics, self._balance = observed, dynamics, balance
         self._shape = start.latents.shape
         inducing = np.empty(0) if start.inducing is None else start.inducing.ravel()
         logs = np.concatenate([*(kernel.logs() for kernel in start.kernels), np.log(start.dynamics)])
@@ -83,6 +86,7 @@ class LatentObjective:
         value, by_latents, by_dynamics = 0.0, np.zeros(self._shape), []
         if self._dynamics:  # Otherwise the prior is Gaussian, and constant at a pinned scale.
             value, by_latents, *by_dynamics = self._dynamics.loss(at.latents, *at.dynamics)
+            value, by_latents = self._balance * value, self._balance * by_latents
         by_inducing, by_logs = np.zeros((0 if at.inducing is None else len(at.inducing), self._shape[1])), []
         for data, kernel in zip(self._observed, at.kernels, strict=True):
             inducing = None if at.inducing is None else at.inducing[:, data.axes]
@@ -94,7 +98,7 @@ class LatentObjective:
 
         scale = np.sqrt(np.mean(vector[: self._splits[0]] ** 2))
         by_free = (by_latents - at.latents * np.mean(by_latents * at.latents)) / scale
-        by_steps = _SHARED_STEP * np.concatenate([*by_logs, by_dynamics])
+        by_steps = _SHARED_STEP * np.concatenate([*by_logs, self._balance * np.array(by_dynamics)])
         gradient = np.concatenate([by_free.ravel(), by_inducing.ravel(), by_steps])
         return value / len(by_free), gradient / len(by_free)
 
@@ -108,10 +112,12 @@ def learn_embedding(
     on_iteration: Callable[[], None] = lambda: None,
     mirrored: bool = False,
     alternate: bool = False,
+    balance: float = 1.0,
 ) -> tuple[Embedding, np.ndarray]:
     """Start from latents (N, Q) and inducing (M, Q). Returns the mode, and the loss per frame at each step.
 
     `alternate` is the generalised EM of Sec. 3.2.3: the latents and the other parameters take turns.
+    `balance` is the power to which the prior is raised.
     """
     scale = np.sqrt(np.mean(latents**2))
     start = Embedding(
@@ -120,7 +126,7 @@ def learn_embedding(
         [RBF(lengthscale=np.sqrt(latents[:, data.axes].shape[1])) for data in observed],
         dynamics.first if dynamics else (),
     )
-    objective = LatentObjective(observed, dynamics, start)
+    objective = LatentObjective(observed, dynamics, start, balance)
     signs = np.sign(np.prod(np.split(latents, 2), axis=0).sum(axis=0)) if mirrored else None
     vector, losses = objective.symmetrised(objective.start, signs), []
 
@@ -136,16 +142,17 @@ def learn_embedding(
         if (steps := min(steps, max_iter - len(losses))) == 0:
             return vector
         options = {"maxiter": steps, "gtol": 0}
-        return minimize(
-            constrained,
-            vector,
-            (moving,),
-            "L-BFGS-B",
-            True,
-            bounds=objective.bounds,
-            callback=record,
-            options=options,
-        ).x
+        with serial("numpy" if inducing is None else "scipy"):
+            return minimize(
+                constrained,
+                vector,
+                (moving,),
+                "L-BFGS-B",
+                True,
+                bounds=objective.bounds,
+                callback=record,
+                options=options,
+            ).x
 
     if alternate:
         for _ in range(max_iter):

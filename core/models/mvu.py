@@ -12,6 +12,7 @@ from core.models.base import Embedder
 from core.models.gp import fit_gp
 from core.models.graph import leading_eigenvectors, neighbour_distances
 from core.models.kernels import radius
+from core.models.threads import serial
 
 _MOST_POINTS, _MOST_EDGES = 1500, 8000  # The solver's work grows with the cube of each.
 # Added to each squared distance, as a share of the mean one. Neighbours in few dimensions form rigid frames,
@@ -100,14 +101,15 @@ def _solve(gains: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
         return solve
 
-    found = solvers.conelp(
-        matrix(np.ones(len(edges))),
-        constraints,
-        matrix(-np.diag(gains).ravel()),
-        {"l": 0, "q": [], "s": [size]},
-        kktsolver=newton_system,
-        options={"show_progress": False, "reltol": 1e-4, "feastol": 1e-4, "refinement": 0},
-    )
+    with serial("scipy"):
+        found = solvers.conelp(
+            matrix(np.ones(len(edges))),
+            constraints,
+            matrix(-np.diag(gains).ravel()),
+            {"l": 0, "q": [], "s": [size]},
+            kktsolver=newton_system,
+            options={"show_progress": False, "reltol": 1e-4, "feastol": 1e-4, "refinement": 0},
+        )
     if found["status"] != "optimal":
         raise ValueError("The SDP solver did not converge. Try another n_neighbors.")
     return symmetric(found["z"])

@@ -8,12 +8,12 @@ import numpy as np
 
 from core.models.ambiguity import SharedSpace
 from core.models.dynamics import AR
-from core.models.filters import ConditionalSystem, GenerativeSystem
+from core.models.filters import ConditionalSystem, GenerativeSystem, System
 from core.models.kernels import RBF
 from core.models.posterior import Linear, Posterior
 
 # Stored files hold the names of these classes and of their fields, so those cannot change.
-PLAIN_VALUES = (RBF, Posterior, Linear, AR, GenerativeSystem, ConditionalSystem, SharedSpace)
+PLAIN_VALUES = (RBF, Posterior, Linear, AR, System, GenerativeSystem, ConditionalSystem, SharedSpace)
 _LONGEST_OUTLINE = 10_000_000  # Characters.
 
 
