@@ -10,6 +10,7 @@ from core.errors import InputError
 from tracker_app.cli.calibrate import calibrate
 from tracker_app.cli.demo import demo
 from tracker_app.cli.gait import gait
+from tracker_app.cli.study import study
 from tracker_app.cli.track import track
 from tracker_app.cli.train import train
 from tracker_app.cli.view import view
@@ -24,6 +25,7 @@ app = typer.Typer(
 for command in (track, gait, view, demo, train):
     app.command()(command)
 app.add_typer(calibrate, name="calibrate")
+app.add_typer(study, name="study")
 
 
 def main() -> None:

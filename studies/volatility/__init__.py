@@ -1,0 +1,1 @@
+"""Chapter 6: forecasts of the implied volatility surface, from a person's own quotes."""
