@@ -101,7 +101,7 @@ def test_left_alone_the_dynamics_walk_at_a_human_cadence(model, monkeypatch):
 def test_a_click_on_the_trail_goes_to_its_frame(playing, qtbot):
     plot = playing.latent.plots[0]
     qtbot.waitUntil(lambda: plot.chart.holds(playing.moment.pose))
-    target = on_screen(plot, playing.studio.playback.frames[48][0].latent)
+    target = on_screen(plot, playing.studio.playback.take.frames[48][0].latent)
     QTest.mouseClick(plot.viewport(), LEFT, pos=point(*target))
     qtbot.waitUntil(lambda: playing.moment.pose.frame != 60)
     assert playing.studio.explorer is None

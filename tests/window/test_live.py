@@ -149,7 +149,7 @@ def test_a_recording_that_is_killed_is_offered_at_the_next_start(make_window, qt
     (link,) = [each for each in window.start.findChildren(QPushButton) if each.text().startswith("take-")]
     link.click()
     settle(qtbot, window)
-    assert len(window.studio.playback.frames) == 90
+    assert len(window.studio.playback.take.frames) == 90
     window.studio.go_to(2.001)
     qtbot.waitUntil(lambda: window.moment.image is not None and abs(window.moment.image.mean() - 60) < 3)
 

@@ -117,14 +117,14 @@ def test_a_trimmed_range_goes_out_in_every_format(playing, qtbot, monkeypatch, t
         assert (tmp_path / f"take 1.5{suffix}").stat().st_size > 1000
     rows = read_csv(tmp_path / "take 1.5.csv")
     assert [int(row["frame"]) for row in rows] == list(range(30, 61))
-    assert_allclose(columns(rows, "xyz")[5], playback.frames[35][0].joints, atol=1e-4)
+    assert_allclose(columns(rows, "xyz")[5], playback.take.frames[35][0].joints, atol=1e-4)
     with av.open(str(tmp_path / "take 1.5.mp4")) as overlay:
         assert len(list(overlay.decode(video=0))) == 31
 
     playing.flows.open(tmp_path / "take 1.5.npz")
     settle(qtbot, playing)
     assert_allclose(
-        [people[0].joints for people in playing.studio.playback.frames], columns(rows, "xyz"), atol=1e-4
+        [people[0].joints for people in playing.studio.playback.take.frames], columns(rows, "xyz"), atol=1e-4
     )
     assert len(places_of(playing.stage, SIDE_COLOURS["right"])) > 200
 
@@ -149,10 +149,10 @@ def test_one_click_flips_a_stretch_and_another_undoes_it(playing, qtbot):
 
     def stride():
         """How far the left foot is ahead of the right."""
-        joints = np.array([people[0].joints for people in playback.frames])
+        joints = np.array([people[0].joints for people in playback.take.frames])
         return joints[:, INDEX["left_ankle"], 0] - joints[:, INDEX["right_ankle"], 0]
 
-    before, playback.playhead.trim = stride(), (60, len(playback.frames) - 1)
+    before, playback.playhead.trim = stride(), (60, len(playback.take.frames) - 1)
     playing.commands.flips[1].trigger()
     settle(qtbot, playing)
     assert np.corrcoef(before[:50], stride()[:50])[0, 1] > 0.9
@@ -163,7 +163,8 @@ def test_one_click_flips_a_stretch_and_another_undoes_it(playing, qtbot):
     assert_allclose(stride(), before)
 
 
-def test_tracking_shows_results_early_and_can_be_cancelled(make_window, qtbot, clip, monkeypatch):
+@pytest.fixture
+def slow_disk(monkeypatch):
     frames = VideoFile.frames
 
     def slowly(source):
@@ -171,15 +172,35 @@ def test_tracking_shows_results_early_and_can_be_cancelled(make_window, qtbot, c
             time.sleep(0.03)
             yield frame
 
-    monkeypatch.setattr(VideoFile, "frames", slowly)
-    window = make_window(causal=True)
-    window.flows.open(clip)
+    return lambda: monkeypatch.setattr(VideoFile, "frames", slowly)
+
+
+def cancel_midway(window, qtbot):
     qtbot.waitUntil(
-        lambda: bool(window.moment.pose) and 0 < window.status.bar.value() < 900, timeout=PATIENCE_MS
+        lambda: window.status.cancel.isVisible() and 100 < window.status.bar.value() < 900,
+        timeout=PATIENCE_MS,
     )
     QTest.mouseClick(window.status.cancel, LEFT)
     qtbot.waitUntil(lambda: "cancelled" in window.status.message.text())
-    assert 0 < len(window.studio.playback.frames) < 115
+
+
+def test_tracking_shows_results_early_and_can_be_cancelled(make_window, qtbot, clip, slow_disk):
+    slow_disk()
+    window = make_window(causal=True)
+    window.flows.open(clip)
+    cancel_midway(window, qtbot)
+    assert window.moment.pose
+    assert len(window.studio.playback.take.frames) < 115
+
+
+def test_cancelling_a_second_run_leaves_no_mixture_of_the_two(playing, qtbot, slow_disk):
+    take = playing.studio.playback.take
+    before = list(take.frames)
+    slow_disk()
+    playing.studio.playback.track(height=1.0, causal=True)
+    qtbot.waitUntil(lambda: take.frames != before, timeout=PATIENCE_MS)
+    cancel_midway(playing, qtbot)
+    assert (take.frames, take.options.height) == (before, None)
 
 
 def test_the_3d_view_orbits_zooms_and_fades_what_it_cannot_see(playing):

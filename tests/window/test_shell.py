@@ -99,7 +99,7 @@ def test_compiling_shows_as_progress_and_does_not_hold_up_closing(window, qtbot,
         with event.trigger_event("numba:compile"):
             finish.wait()
 
-    monkeypatch.setattr("tracker_app.sessions.playback.Playback._track", compile_for_ever)
+    monkeypatch.setattr("tracker_app.sessions.take.Take._run", compile_for_ever)
     window.flows.open(clip)
     try:
         qtbot.waitUntil(

@@ -71,10 +71,10 @@ def test_a_click_picks_the_person(make_window, qtbot, tmp_path):
 
     click(window.moment.people[1].pixels[0])
     qtbot.waitUntil(lambda: bool(window.moment.pose.joints[0, 0] > 0))
-    picked = window.studio.playback.options.pick
+    picked = window.studio.playback.take.options.pick
     click(np.array([320, 20]))
     qtbot.waitUntil(lambda: window.picture.notice.kind == "error")
-    assert window.studio.playback.options.pick == picked
+    assert window.studio.playback.take.options.pick == picked
 
 
 def test_the_pose_on_show_is_sent_only_when_asked(playing, qtbot):
@@ -122,15 +122,13 @@ def test_the_floor_is_calibrated_from_the_open_video(playing, qtbot, monkeypatch
         playing.tools.floor.trigger()
     height = float(re.search(r"([\d.]+) m above the floor", reports[0])[1])
     settle(qtbot, playing)
-    assert playing.studio.playback.options.camera == tmp_path / "room.toml"
-    assert playing.studio.playback.frames[60][0].camera[0] == pytest.approx(height, abs=0.05)
+    assert playing.studio.playback.take.options.camera == tmp_path / "room.toml"
+    assert playing.studio.playback.take.frames[60][0].camera[0] == pytest.approx(height, abs=0.05)
 
 
 def test_a_model_file_opens_in_the_inspector(window, qtbot, model, tmp_path):
     with (tmp_path / "mine.npz").open("wb") as file:
-        write_model(
-            replace(model, activities=tuple(f"my {name}" for name in model.activities)), file
-        )
+        write_model(replace(model, activities=tuple(f"my {name}" for name in model.activities)), file)
     window.flows.open(tmp_path / "mine.npz")
     qtbot.waitUntil(lambda: bool(window.moment.pose), timeout=PATIENCE_MS)
     assert window.moment.pose.activity.startswith("my ")

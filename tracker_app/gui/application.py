@@ -21,9 +21,10 @@ from tracker_app.sources import open_source
 _SWITCH_SECONDS = 0.0002
 
 
-def start(given: str | None, options: Options) -> Window:
+def start(given: str | None, options: Options, vmc: str | None = None) -> Window:
     """Input that cannot be used is refused before any window opens."""
     studio = Studio(options)
+    studio.send_to(vmc)
     take = Path(given) if given and Path(given).suffix.lower() in TAKES else None
     source = None if given is None or take else open_source(given, options)
     if take:
@@ -40,8 +41,8 @@ def start(given: str | None, options: Options) -> Window:
     return window
 
 
-def run(given: str | None, options: Options, start_demo: bool) -> None:
-    window = start(given, options)
+def run(given: str | None, options: Options, start_demo: bool, vmc: str | None) -> None:
+    window = start(given, options, vmc)
     if start_demo:
         window.flows.demo()
     for number in (signal.SIGINT, signal.SIGTERM):

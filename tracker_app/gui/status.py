@@ -32,9 +32,10 @@ class Status(QStatusBar):
         self.bar.setVisible(notice.kind == "busy")
         self.bar.show_share(notice.done)
         self.cancel.setVisible(bool(studio.playback and studio.playback.cancellable))
-        method = studio.session.pipeline.method if studio.session and studio.session.pipeline else ""
+        pipeline = studio.session.pipeline if studio.session else None
+        method = pipeline.method if pipeline else ""
         details = ["Sending VMC"] * bool(studio.sender) + [f"Silhouettes: {method}"] * bool(method)
-        if studio.session and studio.session.options.height is None:
+        if method and pipeline and pipeline.options.height is None:
             details.append(f"Stature: {studio.options.stature:.2f} m assumed")
         self.details.setText("    ".join(details))
 

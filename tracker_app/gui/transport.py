@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QStackedWidget, QToolButton, QWidget
 
-from tracker_app.gui.actions import Actions
+from tracker_app.gui.commands import Commands
 from tracker_app.gui.panels.timeline import Timeline
 from tracker_app.gui.widgets import column, label, lay_out, row
 from tracker_app.sessions.playhead import SPEEDS
@@ -18,7 +18,7 @@ _READOUT_SECONDS = 0.5
 
 
 class Transport(QStackedWidget):
-    def __init__(self, studio: Studio, actions: Actions) -> None:
+    def __init__(self, studio: Studio, actions: Commands) -> None:
         super().__init__()
         self._studio, self._readout_due = studio, 0.0
         self.delays: deque[tuple[float, float]] = deque(maxlen=90)  # When live frames came, and were drawn.
@@ -78,7 +78,7 @@ class Transport(QStackedWidget):
             head = playback.playhead
             self.timeline.refresh()
             self.speed.setCurrentIndex(SPEEDS.index(head.speed))
-            pose = playback.frames[head.index][0] if head.times else None
+            pose = playback.take.frames[head.index][0] if head.times else None
             self.position.setText(
                 f"  {pose.time:.2f} of {playback.duration:.2f} s    frame {pose.frame}" if pose else ""
             )

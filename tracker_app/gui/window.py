@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer, QTimerEvent
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QToolBar, QWidget
 
-from tracker_app.gui.actions import Actions
+from tracker_app.gui.commands import Commands
 from tracker_app.gui.docks import Docks
 from tracker_app.gui.flows import Flows
 from tracker_app.gui.panels.angles import AnglesView
@@ -38,27 +38,20 @@ class Window(QMainWindow):
         self.studio, self.moment, self.status = studio, NOTHING, Status(studio)
         self._notices = Notices(studio)
         self.flows = Flows(self, studio, self._notices.say)
-        self.commands = Actions(self, self.flows)
-        self.start, self.picture, self.transport = (
-            StartPage(self.flows),
-            PictureView(),
-            Transport(studio, self.commands),
-        )
-        self.stage, self.latent, self.belief, self.angles = (
-            StageView(),
-            LatentView(studio),
-            BeliefView(studio),
-            AnglesView(),
-        )
+        self.commands = Commands(self, self.flows)
+        self.tools = Tools(self.flows, self.commands)
+        self.start, self.transport = StartPage(self.flows), Transport(studio, self.commands)
+        self.picture, self.stage, self.angles = PictureView(), StageView(), AnglesView()
+        self.latent, self.belief = LatentView(studio), BeliefView(studio)
+        self.gait = GaitView(studio, self.tools.save_report)
         panels = {
             "3D view": self.stage,
             "Latent space": self.latent,
             "Belief": self.belief,
             "Joint angles": self.angles,
+            "Gait": self.gait,
         }
-        self.tools = Tools(self.flows, self.commands)
-        self.gait = GaitView(studio, self.tools.save_report)
-        self.docks = Docks(self, self.flows.memory, panels | {"Gait": self.gait})
+        self.docks = Docks(self, self.flows.memory, panels)
         fill_view_and_help(self, studio, self.commands, self.docks)
         self._session: Session | None = None
         self._chores_due = 0.0

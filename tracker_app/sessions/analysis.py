@@ -17,11 +17,11 @@ class Analysis:
 
     def of(self, playback: Playback | None) -> "Report | str":
         """Of the trimmed range; or why there is none."""
-        if playback is None or not playback.frames:
+        if playback is None or not playback.take.frames:
             return "Open a video, or record a take, to measure its gait and count its repetitions."
         if playback.cancellable:
             return "Waiting for tracking to finish…"
-        subject = id(playback), playback.revision, playback.playhead.trim
+        subject = id(playback), playback.take.revision, playback.playhead.trim
         if subject != self._subject and not (self._job and self._job.running):
             self._subject, self._job = subject, Job(lambda _: _analyse(playback), "Measuring")
         return self._job.result or self._job.error or "Measuring…" if self._job else ""
@@ -31,5 +31,7 @@ def _analyse(playback: Playback) -> "Report":
     from tracker_app.gait import analyse_gait  # SciPy is slow to import.
 
     return analyse_gait(
-        Track.of(playback.trimmed()), playback.title, playback.options if playback.pipeline else None
+        Track.of(playback.poses(*playback.playhead.bounds)),
+        playback.title,
+        playback.take.options if playback.pipeline else None,
     )

@@ -33,7 +33,7 @@ def play_take(title: str, poses: Path, video: Path, options: Options) -> Playbac
     def prepare(playback: Playback, job: Job) -> Source | None:
         for _, people in groupby(poses_of(track), lambda pose: pose.time):
             job.report("Reading the take")
-            playback.put(len(playback.frames), list(people))
+            playback.take.put(len(playback.take.frames), list(people))
         if track.frame[0] == 0 and video.is_file():
             with suppress(InputError):  # A recording that was killed at once has no picture yet.
                 return VideoFile(video)

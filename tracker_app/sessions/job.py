@@ -29,6 +29,10 @@ class Job(Generic[Result]):
     def running(self) -> bool:
         return self._thread.is_alive()
 
+    @property
+    def active(self) -> bool:
+        return self.running and not self.cancelled.is_set()
+
     def report(self, stage: str, done: float | None = None) -> None:
         if self.cancelled.is_set():
             raise Cancelled

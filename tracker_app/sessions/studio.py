@@ -66,11 +66,13 @@ class Studio:
 
     def send_to(self, address: str | None) -> None:
         """Send each pose on show over VMC, or with None, stop."""
-        from tracker_app.exports.vmc import VmcSender
+        sender, self.sender = self.sender, None
+        if sender:
+            sender.close()
+        if address:
+            from tracker_app.exports.vmc import VmcSender  # SciPy is slow to import.
 
-        before, self.sender = self.sender, VmcSender(address) if address else None
-        if before:
-            before.close()
+            self.sender = VmcSender(address)
 
     def open(self, path: Path) -> None:
         """A video, a folder of images, a saved take, or a model, which is then explored."""
@@ -143,7 +145,7 @@ class Studio:
         ):  # Options decide how it is read.
             self.open(Path(self.playback.source.name))
         elif self.playback:
-            self.playback.track(replace(self.playback.options, **changes))
+            self.playback.track(**changes)
 
     def start_recording(self, with_video: bool) -> None:
         assert self.live
@@ -162,7 +164,7 @@ class Studio:
         """The trimmed range of what is being played, once tracking has been through it."""
         assert self.playback
         self.playback.wait(job)
-        source, poses = self.playback.source, self.playback.trimmed()
+        source, poses = self.playback.source, self.playback.poses(*self.playback.playhead.bounds)
         inputs = [*self._opened, *(source.paths if source else ()), *self.options.files()]
         with ExitStack() as stack:
             frames = stack.enter_context(closing(source.frames())) if source else None
@@ -171,7 +173,7 @@ class Studio:
     def save_take(self, path: Path, job: Job) -> Path:
         assert self.playback and self.unsaved
         self.playback.wait(job)
-        self.unsaved.save(_counted([pose for people in self.playback.frames for pose in people], job), path)
+        self.unsaved.save(_counted(self.playback.poses(), job), path)
         return path
 
     def discard_take(self) -> None:

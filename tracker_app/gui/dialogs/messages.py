@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from core.errors import InputError
 from tracker_app.gui.memory import Memory
@@ -28,7 +28,7 @@ def explained() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        _show(QApplication.activeWindow(), str(error), QMessageBox.Icon.Warning, Button.Ok)
+        _show(None, str(error), QMessageBox.Icon.Warning, Button.Ok)
 
 
 def inform(parent: QWidget, text: str) -> None:

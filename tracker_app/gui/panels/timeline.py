@@ -37,7 +37,7 @@ class Timeline(Canvas):
 
     def refresh(self) -> None:
         if playback := self._studio.playback:
-            content = id(playback), playback.revision, playback.duration, self.width()
+            content = id(playback), playback.take.revision, playback.duration, self.width()
             if content != self._sampled[0] and (
                 not playback.busy or perf_counter() - self._sampled[1] > _RESAMPLING
             ):
@@ -86,7 +86,7 @@ class Timeline(Canvas):
             height = _STATUS[1] if status == "tracking" else 2
             painter.fillRect(QRectF(left, _STATUS[0], right - left, height), theme.STATUS_COLOURS[status])
         painter.setPen(pen(theme.GHOST, 3))
-        for flip in playback.options.flips:
+        for flip in playback.take.options.flips:
             painter.drawLine(QLineF(self.x_of(playback, flip.start), 4, self.x_of(playback, flip.end), 4))
         if head.trim:
             first, last = (self.x_of(playback, head.times[end]) for end in head.trim)
@@ -114,7 +114,9 @@ class Timeline(Canvas):
         """One frame for each pixel, so that an hour costs no more than a minute."""
         head = playback.playhead
         end = round(self.x_of(playback, head.times[-1])) if head.times else 0
-        poses = [playback.frames[head.frame_at(self._time_at(playback, x))][0] for x in range(_MARGIN, end)]
+        poses = [
+            playback.take.frames[head.frame_at(self._time_at(playback, x))][0] for x in range(_MARGIN, end)
+        ]
         self._runs = _runs(pose.activity for pose in poses), _runs(pose.status for pose in poses)
 
 

@@ -1,0 +1,78 @@
+"""A clip's poses, and the tracking that makes them or makes them again."""
+
+from contextlib import closing
+from functools import partial
+
+from core.errors import InputError
+from tracker_app.options import Options
+from tracker_app.pipeline import Pipeline
+from tracker_app.sessions.job import Job
+from tracker_app.sessions.session import People
+from tracker_app.sources.source import Source
+
+
+class Take:
+    """Old poses stay until new ones replace them. A run that stops halfway through them is undone."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.frames: list[People] = []
+        self.times: list[float] = []
+        self.revision = 0  # Rises with every change to the frames.
+        self.pipeline: Pipeline | None = None
+        self.job: Job[None] | None = None
+        self._reached = 0  # The frames before this one are the latest run's.
+        self._before: tuple[Options, list[People]] = options, []
+
+    @property
+    def tracking(self) -> bool:
+        return bool(self.job and self.job.active)
+
+    def put(self, index: int, people: People) -> None:
+        self.frames[index : index + 1] = [people]
+        self.times[index : index + 1] = [people[0].time]
+        self._reached = index + 1
+        self.revision += 1
+
+    def track(self, source: Source, options: Options) -> None:
+        self.cancel()
+        self._before = self.options, list(self.frames)
+        self.options, self._reached = options, 0
+        self.job = Job(partial(self._run, source, options), "Tracking")
+
+    def cancel(self) -> None:
+        if self.job and self.job.active:
+            self.job.cancelled.set()
+            if self.pipeline:
+                self.pipeline.stop()
+            self.job.close()
+            self._undo()
+
+    def stay(self, index: int) -> tuple[int, int]:
+        """The first and last of the frames round this one through which the person stays in view."""
+        first = last = index
+        while first > 0 and self.frames[first - 1][0].status != "absent":
+            first -= 1
+        while last + 1 < len(self.frames) and self.frames[last + 1][0].status != "absent":
+            last += 1
+        return first, last
+
+    def _undo(self) -> None:
+        if self._reached < len(self.frames):
+            self.options, self.frames[:] = self._before
+            self.revision += 1
+
+    def _run(self, source: Source, options: Options, job: Job) -> None:
+        try:
+            pipeline = self.pipeline = Pipeline(source, options)
+            pipeline.announce = job.report
+            with closing(pipeline.by_frame(with_frames=False)) as frames:
+                for people, _ in frames:
+                    job.report("Tracking", source.length and people[0].frame / source.length)
+                    self.put(people[0].frame, people)
+        except InputError:
+            job.report("Tracking")  # If it was cancelled, that has been undone, and another run may be on.
+            self._undo()
+            raise
+        job.report("Tracking", 1.0)
+        pipeline.require_somebody()
