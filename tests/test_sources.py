@@ -2,7 +2,6 @@ import http.server
 import threading
 from functools import partial
 
-import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -12,8 +11,6 @@ from tests.scenes import LENS, pose_error
 from tracker_app import InputError, track
 from tracker_app.ahead import Ahead
 from tracker_app.demo import empty_room, film
-from tracker_app.options import Options
-from tracker_app.sources import open_source
 
 
 @pytest.fixture(scope="module")

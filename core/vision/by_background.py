@@ -53,7 +53,9 @@ class BackgroundFinder:
                     picture,
                     covered_by(self._ghosts_in(largest, picture, self._earlier, background), picture.shape),
                 )
-            self.haunting += 0.3 * (share - self.haunting)
+            # A sliver of somebody at the picture's side has too little outline to judge by.
+            if not largest or 0 < largest.left < self._lens.width - largest.mask.shape[1]:
+                self.haunting += 0.3 * (share - self.haunting)
             background.learn(picture, clear_of([figure.box for figure in figures], picture.shape), 1)
             self._kept_up, self._earlier = time, picture
         return figures

@@ -73,6 +73,7 @@ class Extractor:
         self._by_background = BackgroundFinder(lens)
         self._by_network = NetworkFinder(lens, network) if network else None
         self._keeps_network, self._watched = not on_trial, -np.inf
+        self._most_haunting = (2.5 if background else 1.5) * HAUNTED
         self._camera: CameraWatch | None = None
         self._samples: list[tuple[float, np.ndarray, np.ndarray]] = []
 
@@ -127,7 +128,7 @@ class Extractor:
             return None
         if camera.shaking:
             return Hint.CAMERA_MOVED
-        return Hint.IN_BACKGROUND if self._by_background.haunting > 1.5 * HAUNTED else None
+        return Hint.IN_BACKGROUND if self._by_background.haunting > self._most_haunting else None
 
     def _learn(
         self, time: float, picture: np.ndarray, figures: list[Silhouette], camera: CameraWatch

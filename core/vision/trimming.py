@@ -23,7 +23,7 @@ def trim_blur(mask: np.ndarray, box: Box, picture: np.ndarray, background: Backg
 
 
 def without_cast_shadow(figure: Silhouette, picture: np.ndarray, background: Background) -> Silhouette:
-    """A hard shadow has edges like clothes, but reaches further than a foot can, and there shows its shade."""
+    """A hard shadow has edges like clothes, but reaches further than a foot, and there shows its shade."""
     height, width = figure.mask.shape
     if width < (_STRIDE + 0.1) * height:
         return figure
