@@ -24,8 +24,14 @@ def test_the_demo_is_one_click_and_says_that_it_is_synthetic(window, qtbot, walk
     qtbot.waitUntil(lambda: bool(window.moment.pose) and window.moment.pose.activity == "walk")
 
 
-def test_every_panel_fits_a_small_laptop(playing):
+def test_every_panel_fits_a_small_laptop_also_after_the_start_page(playing, qtbot):
+    stage = playing.stage.size()
+    playing.commands.home.trigger()
+    qtbot.waitUntil(playing.start.isVisible)
+    playing.flows.explore()
+    qtbot.waitUntil(lambda: bool(playing.moment.pose), timeout=PATIENCE_MS)
     assert playing.size().toTuple() == (1366, 728)
+    assert playing.stage.width() == stage.width() > 300
     assert playing.picture.width() > 500
     assert all(
         panel.isVisible() and panel.height() > 140

@@ -39,6 +39,7 @@ class StartPage(QWidget):
         page.insertSpacing(3, 22)
         page.insertSpacing(5, 16)
         lay_out(self, row(None, page, None), 12)
+        self.setMinimumSize(1, 1)  # Or it would stretch the window while the docks come and go.
         self.setObjectName("start")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
 

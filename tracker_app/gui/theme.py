@@ -56,7 +56,7 @@ QStatusBar::item { border: none; }
 QToolTip { background: $RAISED; color: $TEXT; border: 1px solid $LINE; padding: 4px; }
 QLabel#muted { color: $MUTED; }
 QLabel#alarm { color: $ALARM; }
-QLabel#heading { color: $MUTED; padding: 10px 0 4px 2px; }
+QLabel#heading { color: $MUTED; padding: 10px 0 4px 6px; qproperty-indent: 0; }
 #start { background: $CANVAS; }
 """
 

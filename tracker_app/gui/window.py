@@ -63,6 +63,7 @@ class Window(QMainWindow):
         self.picture.clicked.connect(studio.pick)
         for plot in self.latent.plots:
             plot.held.connect(self._show_newest)  # A drag does not wait for the timer.
+        self.setMinimumSize(980, 600)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.flows.memory.blob("geometry")):
             self.resize(
@@ -152,10 +153,9 @@ class Window(QMainWindow):
         self._session = session
         self.setWindowTitle(f"{session.title} \N{EN DASH} Shadowpose" if session else "Shadowpose")
         self.start.setVisible(session is None)
-        self.picture.setVisible(session is not None)
         self.docks.set_shown(session is not None)
-        for bar in self._bars:
-            bar.setVisible(session is not None)
+        for part in (self.picture, *self._bars):
+            part.setVisible(session is not None)
         if session is None:
             self.start.list_links()
         elif session is self.studio.explorer:

@@ -19,6 +19,9 @@ class Playhead:
     def frame_at(self, time: float) -> int:
         return max(bisect_right(self.times, time) - 1, 0)
 
+    def next_time(self, time: float) -> float:
+        return self.times[min(self.frame_at(time) + 1, len(self.times) - 1)]
+
     def seek(self, index: int) -> None:
         if self.times:
             self.index = min(max(index, 0), len(self.times) - 1)

@@ -44,7 +44,7 @@ class Reel:
             self.size = frame.size
             encoder.width, encoder.height = (side + side % 2 for side in shrunk(frame.size, _LONGEST_SIDE))
             encoder.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, 30)
-            encoder.options = {"preset": "ultrafast", "tune": "zerolatency", "crf": "22", "g": str(_GROUP)}
+            encoder.options = {"preset": "ultrafast", "tune": "zerolatency", "crf": "23", "g": str(_GROUP)}
         planes = cv2.cvtColor(frame.bgr((encoder.width, encoder.height)), cv2.COLOR_BGR2YUV_I420)
         image = av.VideoFrame.from_numpy_buffer(planes.view(np.uint8), format="yuv420p")
         image.pts = len(self)

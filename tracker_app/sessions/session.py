@@ -12,6 +12,7 @@ from tracker_app.results import TrackedPose
 from tracker_app.sources.frame import Size
 
 TRAIL_SECONDS = 10.0
+OUTAGE_SECONDS = 1.1  # Between two frames, beyond which nothing is drawn across the gap.
 
 People = Sequence[TrackedPose]  # Everybody in one frame, the main person first.
 

@@ -15,7 +15,7 @@ from tracker_app.gui.panels.plot import Plot
 from tracker_app.gui.widgets import column, label, lay_out, row
 from tracker_app.overlay import SIDE_COLOURS, TRUNK_COLOUR
 from tracker_app.sessions.doubt import angle_errors
-from tracker_app.sessions.session import NOTHING, Moment
+from tracker_app.sessions.session import NOTHING, OUTAGE_SECONDS, Moment
 
 _MOST_POINTS = 400
 _RANGE_STEP = 20  # Degrees. The axis moves in such steps, so that it mostly holds still.
@@ -83,6 +83,7 @@ class AnglesView(QWidget):
         low, high = 0.0, 60.0
         if page:
             self._values = np.array([pose.angles for pose in page])
+            self._values[1:][np.diff(self._times) > OUTAGE_SECONDS] = np.nan
             self._errors = angle_errors(np.array([pose.sd for pose in page]))
             shown = self._values[:, [number for number, _ in _CHOICES[self.kind.currentText()]]]
             if np.isfinite(shown).any():

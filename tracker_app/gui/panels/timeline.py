@@ -11,6 +11,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from tracker_app.gui import theme
 from tracker_app.gui.panels.canvas import Canvas, dot, pen, plate, write
 from tracker_app.sessions.playback import Playback
+from tracker_app.sessions.session import OUTAGE_SECONDS
 from tracker_app.sessions.studio import Studio
 
 _MARGIN, _GRIP = 10, 6
@@ -114,10 +115,15 @@ class Timeline(Canvas):
         """One frame for each pixel, so that an hour costs no more than a minute."""
         head = playback.playhead
         end = round(self.x_of(playback, head.times[-1])) if head.times else 0
-        poses = [
-            playback.take.frames[head.frame_at(self._time_at(playback, x))][0] for x in range(_MARGIN, end)
+        times = [self._time_at(playback, x) for x in range(_MARGIN, end)]
+        poses = [playback.take.frames[head.frame_at(time)][0] for time in times]
+        words = [
+            (pose.activity, pose.status)
+            if head.next_time(time) - pose.time <= OUTAGE_SECONDS
+            else ("", "absent")
+            for time, pose in zip(times, poses, strict=True)
         ]
-        self._runs = _runs(pose.activity for pose in poses), _runs(pose.status for pose in poses)
+        self._runs = _runs(activity for activity, _ in words), _runs(status for _, status in words)
 
 
 def _runs(values: Iterable[str]) -> list[Run]:
