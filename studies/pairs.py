@@ -33,9 +33,8 @@ def pairs(setting: Setting) -> Report:
         seen = rng.normal(features, _NOISE)
 
         lle = LocallyLinearEmbedding(n_neighbors=10, eigen_solver="dense").fit(features)
-        mnds, dplsa = (
-            kind(2, max_iter=setting.iterations).fit(features, poses) for kind in (MNDSRegressor, DPLSA)
-        )
+        mnds = MNDSRegressor(2, max_iter=setting.iterations).fit(features, poses)
+        dplsa = DPLSA(2, max_iter=setting.iterations).fit(features, poses)
         tracks = [
             follow(JointSearch(mnds.system_, 8, max_steps=500), seen),
             follow(ParticleFilter(dplsa.system_, 8, max_steps=500), seen),
