@@ -27,11 +27,10 @@ FOOT = np.dtype(
         ("gap", float),  # Of its sole above the lower sole.
     ]
 )
-_STILL = 0.085  # Metres a second, as is the next.
-_STIRRING = 0.25
-_BRISKNESS = 0.2  # The share by which both grow for each metre a second of travel.
+_STILL = 0.1  # Metres a second, as is the next.
+_STIRRING = 0.3
 _LOW = 0.05  # Metres.
-_FLAT = 0.4  # Radians of tilt within which a planted foot is drawn toward level,
+_FLAT = 0.35  # Radians of tilt within which a planted foot is drawn toward level,
 _ROLLED = 0.08  # and beyond which it stands on its toes.
 _INSTANT = 0.01  # Seconds.
 
@@ -68,7 +67,7 @@ def _stillness(frame: np.ndarray, soon: np.ndarray, side: int) -> float:
     now, then = foot_of(frame, 0.0, side), foot_of(soon, _INSTANT * frame[motion.TURN_RATE], side)
     heel = travel_of(frame) + (_on_floor(then[0]) - _on_floor(now[0])) / _INSTANT
     toe = heel + (_on_floor(then[1]) - _on_floor(now[1])) / _INSTANT
-    return fading(min(abs(heel), abs(toe)) / (1 + _BRISKNESS * abs(travel_of(frame))), _STILL, _STIRRING)
+    return fading(min(abs(heel), abs(toe)), _STILL, _STIRRING)
 
 
 @kernel

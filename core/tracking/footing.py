@@ -16,17 +16,16 @@ from core.jit import inline, kernel
 from core.tracking.body_image import HEADING, X, Z
 from core.tracking.contacts import FOOT, fading, settle_feet, travel_of
 
-_FOLLOW = 0.1  # Seconds in which the pelvis gives way to the planted feet,
-_RETURN = 0.07  # in which it returns to where it is seen, unless both are planted,
+_FOLLOW = 0.12  # Seconds in which the pelvis gives way to the planted feet,
+_RETURN = 0.1  # in which it returns to where it is seen, unless both are planted,
 _RELEASE = 0.08  # in which a lifted foot does,
-_SETTLE = 0.4  # in which a foot takes hold even though it is seen to move,
+_SETTLE = 0.45  # in which a foot takes hold even though it is seen to move,
 _CREEP = 1.0  # and in which a foot that is strained yields.
 _SEEN_STILL = 0.55  # Metres a second, below which a foot takes hold sooner.
 _EASY = 0.04  # Metres that a leg may reach for good,
-_STRAINED = 0.09  # and at most.
+_STRAINED = 0.08  # and before its foot lets go.
 _TWIST = 6.0  # Radians of a foot's yaw that count as a metre of that.
-_LEEWAY = 0.4  # Metres that the pelvis may be moved.
-_HASTE = 0.5  # Metres a second at which it may return.
+_LEEWAY = 0.15  # Metres that the pelvis may be moved.
 _SLIP_MEMORY = 0.8  # Seconds.
 
 _STANCE = np.dtype(
@@ -148,8 +147,7 @@ def _hold(last: np.void, last_feet: np.ndarray, stance: np.void, feet: np.ndarra
         speed = abs(feet[side]["ankle"] - last_feet[side]["ankle"]) / seconds
         firmer = seconds * (1 / _SETTLE + 30 * fading(speed, 0.0, _SEEN_STILL))
         holds[side] = min(feet[side]["planted"], last["holds"][side] + firmer)
-    back = _within(last["farther"] * _share(seconds, _RETURN) + 0j, _HASTE * seconds).real
-    farther, strain = last["farther"] - (1 - holds[0] * holds[1]) * back, 0.0
+    farther, strain = last["farther"] * (1 - (1 - holds[0] * holds[1]) * _share(seconds, _RETURN)), 0.0
 
     for side in range(2):
         foot, before, hold, was = feet[side], last_feet[side], holds[side], last["twists"][side]
@@ -168,6 +166,8 @@ def _hold(last: np.void, last_feet: np.ndarray, stance: np.void, feet: np.ndarra
     for side in range(2):
         reach = stance["shifts"][side] - holds[side] * (stance["farther"] - farther) * outward
         stance["shifts"][side] = stance["farther"] * outward + _eased(reach, seconds)
+        if abs(reach) > _STRAINED:  # It was planted in the wrong place.
+            holds[side] = 0
 
 
 @kernel
