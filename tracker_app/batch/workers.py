@@ -49,7 +49,9 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
         from distributed import Client, as_completed
     except ImportError as cause:
         raise InputError("--scheduler needs Dask. Install it with `pip install distributed`.") from cause
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its tracebacks would bury our messages.
+    logging.getLogger("distributed.client").setLevel(
+        logging.CRITICAL
+    )  # Its tracebacks would bury our messages.
     try:
         client = Client(address, timeout=_PATIENCE)
     except (OSError, ValueError) as cause:
