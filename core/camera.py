@@ -17,15 +17,11 @@ DEFAULT_FOV = 65.0  # Degrees across the longer side: between a webcam's and a p
 
 
 class Mount(NamedTuple):
-    """Where a camera is: metres above the floor, and radians as for `camera_axes`.
-
-    If it is `fixed`, the angles are known. Otherwise all three are a guess to start from.
-    """
+    """Where a camera is: metres above the floor, and radians as for `camera_axes`."""
 
     height: float
     pitch: float
     roll: float
-    fixed: bool = True
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from tracker_app.stages import Spotter
 LIVE_SECONDS, LONGEST = 20.0, 60.0
 _TRIES = 60  # Frames in which to look for the board.
 _LARGEST = 1600  # Pixels on the longer side. More makes the search slow, and the corners no truer.
-_GOOD_DEPTH = 1.5  # Metres.
+_GOOD_SD = 1.5  # Degrees.
 
 Progress = Callable[[str, float | None], None]  # The stage, and how much of it is done.
 
@@ -79,7 +79,7 @@ def calibrate_floor(given: PathLike | int, output: Path, progress: Progress, opt
         seen, lens = _walk(source, options, progress)
         fit = fit_floor(seen, model, lambda done: progress("Fitting the floor", done))
         mount = fit.mount._replace(height=fit.mount.height * options.stature / STATURE)
-        report = _floor_report(mount, fit.depth, options)
+        report = _floor_report(mount, math.degrees(fit.pitch_sd), options)
         _commit(replacement, camera_text(Calibration.of(replace(lens, mount=mount)), report).encode())
     return "\n".join([*sorted(source.notices), report, f"Wrote {output}"])
 
@@ -129,12 +129,14 @@ def _walk(source: Source, options: Options, progress: Progress) -> tuple[Seen, L
     return seen, spot.lens
 
 
-def _floor_report(mount: Mount, depth: float, options: Options) -> str:
-    tilt = f"{abs(math.degrees(mount.pitch)):.1f} degrees {'down' if mount.pitch > 0 else 'up'}"
+def _floor_report(mount: Mount, tilt_sd: float, options: Options) -> str:
+    tilt = (
+        f"{abs(math.degrees(mount.pitch)):.1f} +- {tilt_sd:.1f} degrees {'down' if mount.pitch > 0 else 'up'}"
+    )
     roll = f"{abs(math.degrees(mount.roll)):.1f} degrees {'anticlockwise' if mount.roll > 0 else 'clockwise'}"
     lines = [f"The camera is {mount.height:.2f} m above the floor, tilted {tilt} and rolled {roll}."]
-    if depth < _GOOD_DEPTH:
-        lines.append("The walk kept one distance. One toward the camera and back tells the tilt better.")
+    if tilt_sd > _GOOD_SD:
+        lines.append("A longer walk, toward the camera and back, would tell the tilt better.")
     return "\n".join([*lines, options.assumptions()]).strip()
 
 
