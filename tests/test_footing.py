@@ -52,6 +52,24 @@ def crouching(depths):
     return Motion(poses, np.full(len(poses), 0.3), path)
 
 
+@pytest.fixture(scope="module")
+def walk():
+    """At 0.9 m/s and 1.1 s a stride, on flat feet that are exactly still for 60 % of it."""
+    times = np.arange(0, 5, 1 / RATE)
+
+    def left_leg(time):
+        phase = time / 1.1 % 1
+        swing = max(phase - 0.6, 0) / 0.4
+        ahead = 0.99 * (0.3 - phase + (1 - np.cos(np.pi * swing)) / 2)
+        drop = 0.77 + 0.025 * np.cos(4 * np.pi * (phase - 0.3)) - 0.1 * np.sin(np.pi * swing)
+        knee = 2 * np.arccos(np.hypot(ahead, drop) / 0.82)
+        hip = -np.arctan2(ahead, drop) - knee / 2
+        return pose_of(left_hip=(hip, 0, 0), left_knee=(knee, 0, 0), left_ankle=(-hip - knee, 0, 0))
+
+    poses = np.array([ARMS_DOWN + left_leg(time) + mirror_pose(left_leg(time + 0.55)) for time in times])
+    return laid_out(Motion(poses, np.zeros(len(times)), np.outer(times, (0, 0, 0.9))), 30, 5)
+
+
 def test_a_leg_agrees_with_the_whole_skeleton_and_reaches_where_it_is_sent(rng):
     pose = rng.normal(0, 0.2, POSE_SIZE) + pose_of(right_hip=(-0.7, 0, 0), right_knee=(1.4, 0, 0))
     before, frames = (each[0] for each in stand(pose[None], 0.8))
@@ -69,7 +87,6 @@ def test_a_leg_agrees_with_the_whole_skeleton_and_reaches_where_it_is_sent(rng):
 
 @either_way
 def test_a_walk_that_wanders_is_planted(walk, rng, causal):
-    walk = laid_out(walk, 30, 5)
     scenes = scenes_of(walk)
     scenes[:, X] += wander(rng, len(walk), 0.025, 0.15)
     scenes[:, Z] += wander(rng, len(walk), 0.05, 0.15)
@@ -100,11 +117,14 @@ def test_a_jump_leaves_the_floor(causal):
 
 
 @either_way
-@pytest.mark.parametrize("velocity", [0.0, 0.6], ids=["treadmill", "panning camera"])
-def test_a_floor_that_moves_is_left_alone(walk, causal, velocity):
+@pytest.mark.parametrize(
+    ("pace", "velocity"), [(1, 0), (0.6, 0), (1, 0.6)], ids=["treadmill", "slow treadmill", "panning camera"]
+)
+def test_a_floor_that_moves_is_left_alone(walk, causal, pace, velocity):
+    walk = walk.at(pace * np.arange(len(walk)) / RATE)
     scenes = scenes_of(walk)
     scenes[:, X], scenes[:, Z] = -velocity * np.arange(len(walk)) / RATE, -4
-    assert_allclose(joints_of(planted(scenes, walk, causal))[30:], joints_of(scenes)[30:], atol=0.02)
+    assert_allclose(joints_of(planted(scenes, walk, causal))[45:], joints_of(scenes)[45:], atol=0.005)
 
 
 @either_way

@@ -125,7 +125,7 @@ def _grip(last: np.void, stance: np.void) -> float:
         memory = min(stance["age"] + 0.3, _SLIP_MEMORY)
         stance["slip"] = last["slip"] + (slip - last["slip"]) * _share(seconds, memory)
     speed = abs(stance["travel"])
-    return fading(abs(stance["slip"]), 0.3 + 0.25 * speed, 0.4 + 0.45 * speed)
+    return fading(abs(stance["slip"]), max(0.3, 0.45 * speed), max(0.45, 0.7 * speed))
 
 
 @kernel
