@@ -2,5 +2,5 @@
 
 from pathlib import Path
 
-SHIPPED_MODEL = Path(__file__).with_name("locomotion.npz")
-SHIPPED_RECIPE = Path(__file__).with_name("locomotion.toml")
+SHIPPED_MODEL = Path(__file__).with_name("repertoire.npz")
+SHIPPED_RECIPE = Path(__file__).with_name("repertoire.toml")

@@ -1,6 +1,6 @@
 """Random people, for training and for the demo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,26 @@ _POSTURE = pose_of(
     left_elbow=(0, 0.15, 0),
     left_hip=(0.02, 0.05, 0.015),
     left_ankle=(0.05, 0.1, 0),
+)
+
+# How often each is worn, and the metres that it adds at most: a jacket, a T-shirt, trousers, shorts, hair.
+_GARMENTS = (
+    (
+        0.25,
+        {
+            "buttock": 0.035,
+            "waist": 0.04,
+            "chest": 0.025,
+            "collar": 0.02,
+            "shoulder": 0.02,
+            "elbow": 0.025,
+            "wrist": 0.02,
+        },
+    ),
+    (0.25, {"buttock": 0.015, "waist": 0.03, "shoulder": 0.015}),
+    (0.3, {"hip": 0.01, "knee": 0.025, "calf": 0.018, "ankle": 0.03, "heel": 0.01, "toe": 0.008}),
+    (0.1, {"hip": 0.025, "knee": 0.012}),
+    (0.2, {"nape": 0.035, "jaw": 0.025, "skull": 0.012}),
 )
 
 
@@ -48,9 +68,18 @@ class Figure:
         posture += mirror_pose(posture) + 0.3 * _POSTURE * rng.normal(size=_POSTURE.size)
         return cls(OFFSETS * lengths[:, None], spheres, radii + clothes[SPHERE_PARTS], posture)
 
+    def dressed(self, rng: np.random.Generator) -> "Figure":
+        """In some of the loose clothes, and with some of the hair, that change an outline most."""
+        radii, spheres = self.radii.copy(), self.spheres.copy()
+        for chance, garment in _GARMENTS:
+            looseness = rng.uniform(0.3, 1) * (rng.random() < chance)
+            radii += looseness * np.array([garment.get(name.split("_")[-1], 0) for name in SPHERES])
+        spheres[SPHERES.index("nape"), 2] -= radii[SPHERES.index("nape")] - self.radii[SPHERES.index("nape")]
+        return replace(self, radii=radii, spheres=spheres)
+
     def centres(self, pose: np.ndarray, heading: float, place: np.ndarray) -> np.ndarray:
         """The spheres (S, 3) in the world, where place is a row of Motion.path."""
-        return _centres(pose + self.posture, heading, place, self.bones, self.spheres)
+        return figure_centres(pose + self.posture, heading, place, self.bones, self.spheres)
 
     def stature(self) -> float:
         skull = SPHERES.index("skull")
@@ -58,7 +87,7 @@ class Figure:
 
 
 @kernel
-def _centres(
+def figure_centres(
     pose: np.ndarray, heading: float, place: np.ndarray, bones: np.ndarray, spheres: np.ndarray
 ) -> np.ndarray:
     joints, frames, _ = articulate(pose, heading, bones)

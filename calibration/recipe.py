@@ -13,6 +13,7 @@ from core.body.motion import Motion
 from core.errors import InputError
 
 VERSION = 1
+_MOST = {"network_steps": 100_000, "knee_sag": 30}
 _RATES = (10, 2000)
 
 
@@ -44,8 +45,15 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Recipe:
+    """docs/training.md explains the fields."""
+
     excerpts: Sequence[Excerpt]
     credit: str = ""
+    held_out: Sequence[Excerpt] = ()
+    spaces: dict[str, list[str]] = field(default_factory=dict)
+    rare: Sequence[str] = ()
+    network_steps: int = 0
+    knee_sag: float = 0
 
 
 def recipe_for(inputs: Sequence[Path], folder: Path | None = None, mapping: Path | None = None) -> Recipe:
@@ -64,15 +72,31 @@ def recipe_for(inputs: Sequence[Path], folder: Path | None = None, mapping: Path
         )
     path = inputs[0]
     table = read_table(path, "recipe", VERSION)
-    check_keys(path, table, {"version": int, "credit": str, "takes": list}, required=("version", "takes"))
-    excerpts = [
-        excerpt
-        for entry in table["takes"]
-        for excerpt in _excerpts(path, entry, folder or path.parent, names)
-    ]
+    kinds = {"version": int, "credit": str, "takes": list, "held_out": list, "spaces": dict, "rare": list}
+    check_keys(
+        path, table, kinds | {"network_steps": int, "knee_sag": int | float}, required=("version", "takes")
+    )
+    excerpts, held_out = (
+        [
+            excerpt
+            for entry in table.get(key, ())
+            for excerpt in _excerpts(path, entry, folder or path.parent, names)
+        ]
+        for key in ("takes", "held_out")
+    )
     if not excerpts:
         raise InputError(f"{path} lists no takes. Add one to `takes`, with `files` and `activity`.")
-    return Recipe(excerpts, table.get("credit", ""))
+    spaces, rare = table.get("spaces", {}), table.get("rare", [])
+    activities = [excerpt.activity for excerpt in excerpts]
+    for key, listed in [("rare", rare), *spaces.items()]:
+        if not isinstance(listed, list) or not all(activity in activities for activity in listed):
+            raise InputError(f"In {path}, `{key}` must be a list of activities that `takes` has.")
+    for key, most in _MOST.items():
+        if not 0 <= table.get(key, 0) <= most:
+            raise InputError(f"In {path}, `{key}` must be from 0 to {most}.")
+    return Recipe(
+        excerpts, table.get("credit", ""), held_out, spaces, rare, **{key: table.get(key, 0) for key in _MOST}
+    )
 
 
 def _excerpts(path: Path, entry: Any, folder: Path, names: Mapping) -> list[Excerpt]:

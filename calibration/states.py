@@ -4,17 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import uniform_filter1d
 from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 
 from core.body.kinematics import turn_about_y
 from core.body.motion import RATE, Motion
+from core.body.skeleton import both, by_part
 from core.tracking.motion_model import CHANGE_FRAMES, TRAVEL_FRAMES, States
 
 _SHARED_CELLS = 6  # A frame belongs in part to this many cells, which is what links one take to another.
 _SOFTNESS = 0.7
 _SUCCESSORS = 16
-_PACES = {0: 0.1, 1: 0.76, 2: 0.14}  # Chance of advancing so many frames: people differ in cadence.
+# Chances of advancing by 0, 1 and 2 frames, while stepping and otherwise: cadence varies less than all else.
+_PACES = ((0.1, 0.3), (0.76, 0.55), (0.14, 0.15))
+_STEPPING = 0.4  # Metres a second, of the faster foot.
+_RARE_START, _RARE_STEP = 0.05, 0.95  # What a rare activity keeps of its prior, and of each step's chance.
+# Roughly how much of a silhouette lies about each joint.
+_AREAS = by_part(
+    pelvis=6, spine=7, thorax=9, neck=3, head=5, shoulder=3, elbow=2.5, wrist=2, hip=7, knee=8, ankle=4, toe=1
+)
 
 
 def frames_away(lengths: Sequence[int], shift: int) -> np.ndarray:
@@ -45,9 +54,12 @@ def cell_means(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def build_states(
-    latents: np.ndarray, motions: Sequence[Motion], activities: np.ndarray, count: int
+    latents: np.ndarray, motions: Sequence[Motion], activities: np.ndarray, count: int, rare: np.ndarray
 ) -> tuple[States, np.ndarray]:
-    """The states, and the one that each frame is in. The second half of the motions mirrors the first."""
+    """The states, and the one that each frame is in. The second half of the motions mirrors the first.
+
+    `activities` (N,) index `rare`.
+    """
     lengths = [len(motion) for motion in motions]
     rows = np.arange(len(latents))
     before, after = frames_away(lengths, -CHANGE_FRAMES), frames_away(lengths, CHANGE_FRAMES)
@@ -63,7 +75,9 @@ def build_states(
     shares = np.exp((distances[:, :1] ** 2 - distances**2) / width * 2)
     shares /= shares.sum(axis=1, keepdims=True)
     membership = sparse.csr_array((shares.ravel(), (rows.repeat(nearest.shape[1]), nearest.ravel())))
-    successors, chances = _transitions(membership, lengths)
+    successors, chances = _transitions(
+        membership, lengths, np.concatenate([_stepping(motion) for motion in motions])
+    )
 
     def blend(values: np.ndarray) -> np.ndarray:
         return membership.T @ values / membership.sum(axis=0)[:, None]
@@ -71,30 +85,50 @@ def build_states(
     centres = centres[:, : latents.shape[1]]
     change = np.where((rows - before < CHANGE_FRAMES)[:, None], flow, latents - latents[before])
     spread = blend(latents**2) - 2 * centres * blend(latents) + centres**2
-    prior = np.sqrt(np.bincount(labels))
+    named = cell_means(labels, np.eye(activities.max() + 1)[activities]).argmax(axis=1)
+    prior = np.sqrt(np.bincount(labels)) * np.where(rare[named], _RARE_START, 1)
     states = States(
         latents=centres,
         earlier=centres - cell_means(labels, change),
         spread=spread.mean(axis=1) + 1e-4,
         travel=blend(np.vstack([_recent_velocity(motion) for motion in motions])),
+        centres=blend(np.vstack([_centre_and_rise(motion) for motion in motions])),
         spaces=np.zeros(len(centres), dtype=int),
-        activities=cell_means(labels, np.eye(activities.max() + 1)[activities]).argmax(axis=1),
+        activities=named,
         prior=prior / prior.sum(),
-        successors=successors,
-        chances=chances,
+        successors=successors.astype(np.int32),
+        chances=(chances * np.where(rare[named], _RARE_STEP, 1)[:, None]).astype(np.float32),
     )
     return states, labels
 
 
-def _transitions(membership: sparse.csr_array, lengths: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+def _transitions(
+    membership: sparse.csr_array, lengths: Sequence[int], cyclic: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     counts = np.zeros((membership.shape[1],) * 2)
-    for pace, chance in _PACES.items():
+    for pace, (brisk, slow) in enumerate(_PACES):
         later = frames_away(lengths, pace)
         within = np.flatnonzero(later - np.arange(len(later)) == pace)
-        counts += chance * (membership[within].T @ membership[later[within]]).toarray()
+        chances = np.where(cyclic[within], brisk, slow)[:, None]
+        counts += ((membership[within] * chances).T @ membership[later[within]]).toarray()
     successors = np.argsort(-counts, axis=1, kind="stable")[:, :_SUCCESSORS]
     chances = np.take_along_axis(counts, successors, axis=1)
-    return successors, chances / chances.sum(axis=1, keepdims=True)
+    # What would run past the end of a take is lost. Otherwise the ends would trap the belief.
+    kept = np.maximum(counts.sum(axis=1) / membership.sum(axis=0), 0.3)
+    return successors, chances * (kept / chances.sum(axis=1))[:, None]
+
+
+def _centre_and_rise(motion: Motion) -> np.ndarray:
+    heights = motion.joints()[..., 1] @ _AREAS / _AREAS.sum()
+    later = np.maximum(np.arange(len(motion)), CHANGE_FRAMES)
+    return np.column_stack(
+        [heights, (heights[later] - heights[later - CHANGE_FRAMES]) * RATE / CHANGE_FRAMES]
+    )
+
+
+def _stepping(motion: Motion) -> np.ndarray:
+    speeds = np.linalg.norm(np.gradient(motion.joints()[:, both("ankle")], axis=0), axis=-1).max(axis=1)
+    return RATE * uniform_filter1d(speeds, TRAVEL_FRAMES) > _STEPPING
 
 
 def _recent_velocity(motion: Motion) -> np.ndarray:

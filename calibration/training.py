@@ -1,213 +1,167 @@
 """From a recipe to a motion model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
-from scipy.linalg import eigh
 
-from calibration.recipe import Recipe
-from calibration.states import build_states, cell_means, frames_away, mirrored_clusters
-from calibration.synthesis import render_features
-from core.body.motion import (
-    CLEARANCE,
-    FRAME_SIZE,
-    POSE,
-    POSE_RATE,
-    RATE,
-    SPEED_FRONT,
-    SPEED_LEFT,
-    TURN_RATE,
-    Motion,
-)
-from core.body.skeleton import JOINTS, N_ROTATING, both
+from calibration.appearance import Studio
+from calibration.assessment import Assessment, assess
+from calibration.drills import ARM_ACTIVITIES, drills
+from calibration.examples import Repertoire
+from calibration.labelling import Labelled, labelled, resting_pose, unsagged
+from calibration.links import joined, linked
+from calibration.network_training import train_network
+from calibration.noise import NoiseSums
+from calibration.recipe import Excerpt, Recipe
+from calibration.spaces import ITERATIONS, learn_space
+from calibration.states import build_states
+from core.body.motion import RATE
 from core.errors import InputError
-from core.models.estimators import DPLSA
-from core.tracking.motion_model import (
-    CHANGE_FRAMES,
-    N_VIEWS,
-    VIEW_STEP,
-    MotionModel,
-    Space,
-    expected_features,
-)
-from core.vision.features import MIRROR_SIGNS
+from core.tracking.model_file import MOST_SPACES, MOST_STATES
+from core.tracking.motion_model import MotionModel
+from core.tracking.network import Network
 
-LONGEST = 600  # Seconds of motion in one model.
-_BODIES = 5  # For each frame and view.
-_FRAMES_PER_BODY = 12
-_PROJECTED = 32
+LONGEST = 900  # Seconds of motion in one recipe.
 _LATENT_AXES = 8
-_INDUCING = 256
-_STATES = 2600
-_ITERATIONS = 60  # More fit the takes better, and track no better.
-_FEATURE_VOTES = 24  # All views together count as this many outputs, beside the motion's.
-_STILL_SPEED = 0.2  # Metres a second, of the faster ankle.
-# Roughly how far a radian at each joint moves the body, so that the latent space attends to what shows.
-_LEVERS = {
-    "pelvis": 1.3,
-    "spine": 1.3,
-    "thorax": 0.6,
-    "neck": 0.3,
-    "shoulder": 0.8,
-    "elbow": 0.45,
-    "hip": 1.5,
-    "knee": 0.9,
-    "ankle": 0.3,
-}
+_FRAMES_PER_STATE, _FEWEST_STATES = 6, 600
+_HELD_OUT = 0.2  # Of each take, where a recipe holds out none.
+_SHORTEST = 12  # Frames.
 
 Progress = Callable[[str, float], None]  # The stage, and how much of it is done.
+Families = Mapping[str, list[Labelled]]  # The takes of each latent space.
 
 
-def train(recipe: Recipe, progress: Progress = lambda stage, done: None) -> MotionModel:
-    motions = []
-    for excerpt in recipe.excerpts:
-        motions.append(excerpt.load())
-        progress("Reading takes", len(motions) / len(recipe.excerpts))
-        if sum(map(len, motions)) > LONGEST * RATE:
-            raise InputError(f"One model holds {LONGEST} s of motion at most. Pick stretches with a recipe.")
-    labels = [
-        _label(motion, excerpt.activity) for motion, excerpt in zip(motions, recipe.excerpts, strict=True)
-    ]
-    return learn(motions, np.concatenate(labels), recipe.credit, progress)
+def train(
+    recipe: Recipe, known: MotionModel | None, extend: bool, progress: Progress
+) -> tuple[MotionModel, Assessment]:
+    """The model, and how it does on motion that it has not learned.
 
-
-def learn(motions: Sequence[Motion], labels: np.ndarray, credit: str, progress: Progress) -> MotionModel:
-    """Learn the motions and their mirror images, given the name of the activity in each frame."""
-    projection, size, features, same_body = _render(motions, progress)
-    motions = [*motions, *(motion.mirrored() for motion in motions)]
-    lengths = [len(motion) for motion in motions]
-    scales = _frame_scales()
-    frames = np.vstack([motion.frames() for motion in motions]) * scales
-
-    steps = iter(range(1, _ITERATIONS + 1))
-    dplsa = DPLSA(
-        _LATENT_AXES,
-        feature_weight=_FEATURE_VOTES / (N_VIEWS * _PROJECTED),
-        n_inducing=_central_rows(frames, min(_INDUCING, len(frames) // 4)),
-        max_iter=_ITERATIONS,
-    ).fit(
-        features.mean(axis=0),
-        frames,
-        lengths=lengths,
-        mirrored=True,
-        on_iteration=lambda: progress("Learning the latent space", next(steps) / _ITERATIONS),
-    )
-
-    names, activities = np.unique(np.tile(labels, 2), return_inverse=True)
-    states, cells = build_states(dplsa.embedding_, motions, activities, min(_STATES, len(frames) // 2))
-    expected = expected_features(dplsa.feature_mapping_, states)
-    earlier = frames_away(lengths, -CHANGE_FRAMES)
-    scaled = dplsa.pose_mapping_
-    return MotionModel(
-        credit=credit,
-        activities=tuple(names.tolist()),
-        projection=projection,
-        size=size,
-        spaces=(
-            Space(
-                "all",
-                dplsa.feature_mapping_,
-                replace(scaled, weights=scaled.weights / scales, mean=scaled.mean / scales),
-                dplsa.embedding_,
-                np.array(lengths),
-                dplsa.transition_,
-            ),
-        ),
-        noise=_noise(features, expected, cells, earlier, same_body),
-        states=states,
-    )
-
-
-def _label(motion: Motion, activity: str) -> np.ndarray:
-    if activity not in ("walk", "run"):
-        return np.full(len(motion), activity)
-    ankles = motion.joints()[:, both("ankle")]
-    speed = RATE * np.linalg.norm(np.gradient(ankles, axis=0), axis=-1).max(axis=1)
-    nearby = np.max([speed[frames_away([len(speed)], shift)] for shift in range(-4, 5)], axis=0)
-    return np.where(nearby < _STILL_SPEED, "stand", activity)
-
-
-def _render(motions: Sequence[Motion], progress: Progress) -> tuple[np.ndarray, ...]:
-    """Render the motions, and flip the pictures for their mirror images.
-
-    Returns the model's projection and size; the projected features (_BODIES, 2 N, N_VIEWS, F); and whether
-    each frame (2 N,) has the same bodies as the one CHANGE_FRAMES before it.
+    It sees with the network of the `known` model unless the recipe trains one, and with `extend` it keeps all
+    that `known` knows.
     """
-    rng = np.random.default_rng(0)
-    pieces = [
-        piece
-        for motion in motions
-        for piece in np.array_split(motion.poses, -(-len(motion) // _FRAMES_PER_BODY))
-    ]
-    ends = np.cumsum([len(piece) for piece in pieces])
-    raw = np.empty((_BODIES, ends[-1], N_VIEWS, len(MIRROR_SIGNS) + 1), dtype=np.float32)
-    for piece, end in zip(pieces, ends, strict=True):
-        for body, view in np.ndindex(_BODIES, N_VIEWS):
-            angle = VIEW_STEP * (view + rng.uniform(-0.5, 0.5))
-            raw[body, end - len(piece) : end, view] = render_features(piece, angle, rng)
-        progress("Rendering silhouettes", end / ends[-1])
-
-    same_body = np.concatenate([np.arange(len(piece)) >= CHANGE_FRAMES for piece in pieces])
-    raw, sizes = raw[..., :-1], raw[..., -1]
-    projection, size = _telling_directions(raw), _size_readout(raw, sizes)
-    mirrored = (raw @ (MIRROR_SIGNS[:, None] * projection).astype(np.float32))[:, :, -np.arange(N_VIEWS)]
-    return (
-        projection,
-        size,
-        np.concatenate([raw @ projection.astype(np.float32), mirrored], axis=1),
-        np.tile(same_body, 2),
-    )
-
-
-def _telling_directions(raw: np.ndarray) -> np.ndarray:
-    """Where pose and view vary most against body and noise: a generalised eigenproblem."""
-    means = raw.mean(axis=0).reshape(-1, raw.shape[-1])
-    within = np.mean([np.cov(body.reshape(means.shape) - means, rowvar=False) for body in raw], axis=0)
-    within *= _BODIES / (_BODIES - 1)
-    between = np.cov(means, rowvar=False)
-    unmirrored = np.equal.outer(MIRROR_SIGNS, MIRROR_SIGNS)  # The rest cancels against the mirror images.
-    directions = eigh(between * unmirrored, within * unmirrored + 1e-7 * np.diag(np.diag(between)))[1]
-    return directions[:, ::-1][:, :_PROJECTED]
-
-
-def _size_readout(raw: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Least-squares weights from the features, and a constant, to the log size."""
-    even = np.append(MIRROR_SIGNS > 0, True)
-    design = np.column_stack([raw.reshape(sizes.size, -1)[:, even[:-1]], np.ones(sizes.size)])
-    weights = np.zeros(len(even))
-    weights[even] = np.linalg.solve(design.T @ design + 1e-6 * np.eye(even.sum()), design.T @ sizes.ravel())
-    return weights
-
-
-def _frame_scales() -> np.ndarray:
-    scales = np.empty(FRAME_SIZE)
-    scales[POSE] = np.repeat([_LEVERS[name.split("_")[-1]] for name in JOINTS[:N_ROTATING]], 3)
-    scales[POSE_RATE] = 0.09 * scales[POSE]
-    scales[[SPEED_LEFT, SPEED_FRONT]], scales[CLEARANCE] = 0.4, 3.0
-    scales[TURN_RATE] = 0.4  # In a turn on the spot, only momentum says which way the person is going round.
-    return scales
-
-
-def _central_rows(frames: np.ndarray, count: int) -> np.ndarray:
-    """The frames nearest to the middles of `count` clusters: half of them, and then their mirror images."""
-    labels = mirrored_clusters(frames, count)
-    order = np.argsort(np.linalg.norm(frames - cell_means(labels, frames)[labels], axis=1))
-    rows = order[np.unique(labels[order], return_index=True)[1]][::2]
-    return np.append(rows, (rows + len(frames) // 2) % len(frames))
-
-
-def _noise(
-    features: np.ndarray, expected: np.ndarray, cells: np.ndarray, earlier: np.ndarray, same_body: np.ndarray
-) -> np.ndarray:
-    covariances = []
-    for view in range(N_VIEWS):
-        now, before = features[:, same_body, view], features[:, earlier[same_body], view]
-        residuals = np.concatenate([now, now - before], axis=-1) - expected[cells[same_body], view]
-        residuals = residuals.reshape(-1, residuals.shape[-1])
-        # A short take gives few bodies, so lean on the unit covariance that the projection made.
-        doubt = 20 * residuals.shape[1]
-        covariances.append(
-            (residuals.T @ residuals + doubt * np.eye(residuals.shape[1])) / (len(residuals) + doubt)
+    if extend and recipe.network_steps:
+        raise InputError("A recipe with `network_steps` makes a whole new model. Leave out that or --extend.")
+    takes, held_out = _read(recipe, recipe.excerpts, progress), _read(recipe, recipe.held_out, progress)
+    families = families_of(recipe, takes)
+    if recipe.network_steps:
+        repertoire = repertoire_of(families, mirrored=True, free_arms=True)
+        network = train_network(
+            repertoire, recipe.network_steps, lambda done: progress("Training the network", done)
         )
-    return np.array(covariances)
+    else:
+        assert known is not None
+        network = known.senses.network
+    base = known if extend else None
+    model = trial = learn(recipe, families, network, base, progress)
+    if not held_out:
+        heads, held_out = _split(takes)
+
+        def rehearsing(stage: str, done: float) -> None:
+            progress(f"{stage}, less what is held out", done)
+
+        trial = learn(recipe, families_of(recipe, heads), network, base, rehearsing) if held_out else model
+    return model, assess(trial, held_out or takes, bool(held_out), lambda done: progress("Testing", done))
+
+
+def families_of(recipe: Recipe, takes: Sequence[Labelled]) -> Families:
+    def home(activity: str) -> str:
+        return next(
+            (name for name, own in recipe.spaces.items() if activity in own), recipe.excerpts[0].activity
+        )
+
+    families: dict[str, list[Labelled]] = {}
+    for excerpt, take in zip(recipe.excerpts, takes, strict=True):
+        families.setdefault(home(excerpt.activity), []).append(take)
+    for activity, drill in drills(resting_pose(list(takes))) if recipe.network_steps else ():
+        families.setdefault(home(activity), []).append(drill)
+    return families
+
+
+def repertoire_of(families: Families, mirrored: bool, free_arms: bool) -> Repertoire:
+    takes = [take for family in families.values() for take in family]
+    motions = [motion for motion, _ in takes] + [motion.mirrored() for motion, _ in takes if mirrored]
+    names = np.tile(np.concatenate([activities for _, activities in takes]), 1 + mirrored)
+    gesturing = np.isin(names, ARM_ACTIVITIES) | (not free_arms)
+    return Repertoire(motions, np.unique(names, return_inverse=True)[1], gesturing, resting_pose(takes))
+
+
+def learn(
+    recipe: Recipe, families: Families, network: Network, base: MotionModel | None, progress: Progress
+) -> MotionModel:
+    """Learn the takes and their mirror images, beside all that `base` knows."""
+    repertoire = repertoire_of(families, mirrored=False, free_arms=bool(recipe.network_steps))
+    studio, noise = Studio(repertoire, network), NoiseSums()
+    senses = base.senses if base else studio.senses()
+    spaces, chains, names = (
+        (list(base.spaces), [base.states], list(base.activities)) if base else ([], [], [])
+    )
+    start = 0
+    for name, takes in families.items():
+        motions = [motion for motion, _ in takes]
+        labels = np.tile(np.concatenate([activities for _, activities in takes]), 2)
+        names += sorted(set(labels.tolist()) - set(names))
+        features, same_body = studio.features(
+            senses,
+            start,
+            [len(motion) for motion in motions],
+            lambda done, name=name: progress(f"Rendering {name}", done),
+        )
+        motions += [motion.mirrored() for motion in motions]
+        steps = count(1)
+        space = learn_space(
+            name,
+            motions,
+            [bodies.mean(axis=0) for bodies in features],
+            base.latent_axes if base else _LATENT_AXES,
+            lambda name=name, steps=steps: progress(
+                f"Learning the latent space of {name}", next(steps) / ITERATIONS
+            ),
+        )
+        if not recipe.network_steps:
+            space = replace(space, trust=studio.trust(np.arange(start, start + len(labels) // 2)))
+        n_states = max(len(labels) // _FRAMES_PER_STATE, min(len(labels) // 2, _FEWEST_STATES))
+        activities = np.array([names.index(label) for label in labels])
+        states, cells = build_states(
+            space.embedding, motions, activities, n_states, np.isin(names, recipe.rare)
+        )
+        noise.add(space, states, cells, features, same_body)
+        spaces.append(space)
+        chains.append(states)
+        start += len(labels) // 2
+    if len(spaces) > MOST_SPACES or sum(len(chain.prior) for chain in chains) > MOST_STATES:
+        raise InputError("The model would be too large to load. Train the new motion as a model of its own.")
+    credit = " ".join(dict.fromkeys(filter(None, (base and base.credit, recipe.credit))))
+    model = MotionModel(
+        credit,
+        tuple(names),
+        senses,
+        base.noise if base else noise.covariances(),
+        tuple(spaces),
+        joined(chains),
+    )
+    return linked(model, first_new=len(base.spaces) if base else 0)
+
+
+def _read(recipe: Recipe, excerpts: Sequence[Excerpt], progress: Progress) -> list[Labelled]:
+    find_standing, takes = any(excerpt.activity == "stand" for excerpt in recipe.excerpts), []
+    for excerpt in excerpts:
+        motion = excerpt.load()
+        motion = unsagged(motion, np.radians(recipe.knee_sag)) if recipe.knee_sag else motion
+        takes.append(labelled(motion, excerpt.activity, find_standing))
+        progress("Reading takes", len(takes) / len(excerpts))
+        if sum(len(motion) for motion, _ in takes) > LONGEST * RATE:
+            raise InputError(f"One model holds {LONGEST} s of motion at most. Pick stretches with a recipe.")
+    return takes
+
+
+def _split(takes: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
+    """Each take but its end, and those ends that are long enough to track."""
+    heads, tails = [], []
+    for motion, activities in takes:
+        cut = round((1 - _HELD_OUT) * len(motion))
+        cut = cut if len(motion) - cut >= _SHORTEST else len(motion)
+        heads.append(Labelled(motion[:cut], activities[:cut]))
+        tails += [Labelled(motion[cut:], activities[cut:])] * (cut < len(motion))
+    return heads, tails

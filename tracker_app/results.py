@@ -7,10 +7,13 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from core.body.angles import ANGLES, joint_angles
-from core.body.skeleton import N_JOINTS, N_ROTATING, POSE_SIZE, STATURE
+from core.body.skeleton import N_JOINTS, N_ROTATING, POSE_SIZE, STATURE, by_part
 from core.camera import Lens, project
 from core.tracking.body_image import CAMERA_HEIGHT, CLEARANCE, HEADING, PITCH, ROLL, place
 from core.tracking.tracker import Estimate
+
+# Metres, for a joint of a leg that is below the picture.
+_UNSEEN_ERRORS = by_part(knee=0.25, ankle=0.35, toe=0.35)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,26 +71,30 @@ class TrackedPose:
 
     @classmethod
     def of(cls, frame: int, time: float, estimate: Estimate, lens: Lens, stature: float) -> "TrackedPose":
-        scene, scale = estimate.scene, stature / STATURE
+        scene, confidence, scale = estimate.scene, estimate.confidence, stature / STATURE
         joints, frames, _ = place(scene)
         pixels = lens.to_pixels(project(joints, scene[CAMERA_HEIGHT], scene[PITCH], scene[ROLL])[:, :2])
         joints[:, 1] -= min(scene[CLEARANCE], 0)  # The fit may dip into a shadow; a foot cannot.
+        sd = confidence.joint_errors(joints)
+        if confidence.legs_cut:
+            sd = np.maximum(sd, _UNSEEN_ERRORS * (pixels[:, 1] > lens.height))
         return cls(
             frame=frame,
             time=time,
-            status="tracking" if estimate.confidence.sure else "unsure",
+            status="unsure" if confidence.doubt else "tracking",
             activity=estimate.activity,
             heading=math.degrees(scene[HEADING]) % 360,
             joints=scale * joints,
             pixels=pixels,
-            sd=scale * estimate.confidence.joint_errors(joints),
+            sd=scale * sd,
             angles=joint_angles(frames),
             rotations=scene[:POSE_SIZE].reshape(N_ROTATING, 3),
             latent=estimate.particles.weights @ estimate.particles.latents,
             camera=np.array(
                 [scale * scene[CAMERA_HEIGHT], math.degrees(scene[PITCH]), math.degrees(scene[ROLL])]
             ),
-            space=0,
+            space=estimate.particles.space,
+            hint=confidence.hint,
             insight=Insight.of(estimate, scale),
         )
 

@@ -49,6 +49,9 @@ class Motion:
     def __len__(self) -> int:
         return len(self.poses)
 
+    def __getitem__(self, frames: slice) -> "Motion":
+        return Motion(self.poses[frames], self.headings[frames], self.path[frames])
+
     def joints(self) -> np.ndarray:
         return stand(self.poses, self.headings)[0] + self.path[:, None]
 

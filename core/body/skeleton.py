@@ -56,6 +56,11 @@ def both(part: str) -> list[int]:
     return [INDEX[f"{side}_{part}"] for side in SIDES]
 
 
+def by_part(**values: float) -> np.ndarray:
+    """(J,): each joint's value, given for both sides at once. Joints that are not named get zero."""
+    return np.array([values.get(name.split("_")[-1], 0) for name in JOINTS])
+
+
 MIRRORED = np.array([INDEX[other_side(name)] for name in JOINTS])
 
 

@@ -5,6 +5,7 @@ Particles alone soon lose the right view or the right leg, so they are drawn afr
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -14,15 +15,18 @@ from core.tracking.evidence import Evidence
 from core.tracking.likelihood import Likelihood
 from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS, VIEW_STEP, MotionModel
 
-_RESTART = 1e-5  # Chance in each step of a jump to anywhere, by which a lost track recovers.
-_ROTA = 64  # Those jumps are tried for one state in this many at each step, in turn.
+_SWITCH = 1e-2  # Chance in each step of a jump to any state, facing the same way. Only likely ones are tried.
+_MISTAKEN = 1e-3  # The share of those in which front was taken for back until then.
+_RESTART = 1e-6  # And of a jump to any state and view, by which a lost track recovers.
+_ROTA = 256  # Those jumps are tried for one state in this many at each step, in turn.
 _BEAM = 100  # States that stay live, besides any with more mass than...
 _LIVE_MASS = 4e-4
 _FIRST_BEAMS, _FIRST_STEPS = 5, 12  # The beam is wider until there has been some travel to go by.
 _TWIN = 1e-7  # Chance in each step that front and back were mistaken.
 _TURN_DOUBT = 0.04  # Radians a step of unexplained turning in any state...
 _TURN_SHARE = 0.5  # ...and this share of the state's own turning.
-_FACING_BIAS = 0.7  # Until they move, people face the camera more often than not.
+_TRAVELLING = 0.6  # Metres a second.
+_FACING_BIASES = [0.3, 1.5]  # People face the camera more often than not, and far more if they stay put.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +48,11 @@ class Step:
 class Belief:
     def __init__(self, model: MotionModel) -> None:
         states = model.states
-        self._likelihood = Likelihood(model)
-        facing = np.exp(_FACING_BIAS * np.cos(VIEW_STEP * np.arange(N_VIEWS)))
-        self._prior = np.outer(states.prior, facing / facing.sum()).astype(np.float32)
+        self._likelihood = cache(partial(Likelihood, model))  # Most clips need only one framing.
+        bias = np.where(np.linalg.norm(states.travel, axis=1) > _TRAVELLING, *_FACING_BIASES)
+        facing = np.exp(np.outer(bias, np.cos(VIEW_STEP * np.arange(N_VIEWS))))
+        self._prior = (facing * (states.prior / facing.sum(axis=1))[:, None]).astype(np.float32)
+        self._commonness = states.prior.astype(np.float32)
         turns = model.state_frames[:, TURN_RATE] / RATE / VIEW_STEP
         variances = (_TURN_DOUBT / VIEW_STEP) ** 2 + (_TURN_SHARE * turns) ** 2
         self._everywhere = np.arange(len(turns))
@@ -65,7 +71,19 @@ class Belief:
         for _ in range(ticks):
             states, belief = _advance(states, belief, swing, *self._chain)
         beam = _BEAM * (_FIRST_BEAMS if last.number < _FIRST_STEPS else 1)
-        states, belief = _prune(states, belief, self._prior, last.number % _ROTA, beam)
+        views = belief.sum(axis=0)
+        suggested = self._likelihood(evidence.framing).suggest(evidence, views.argmax())
+        states, belief = _prune(
+            states,
+            belief,
+            self._prior,
+            last.number % _ROTA,
+            beam,
+            suggested,
+            _switching(views),
+            self._commonness,
+            _RESTART,
+        )
         return self._observe(last.number + 1, states, belief, evidence, ticks, swing)
 
     def smooth(self, steps: Sequence[Step]) -> list[np.ndarray]:
@@ -74,6 +92,7 @@ class Belief:
         for step, later in zip(steps[-2::-1], steps[:0:-1], strict=True):
             _weigh(future, later.likelihood)
             states, restart = later.states, _RESTART * _overlap(later.states, future, self._prior)
+            restart += _switching(self._commonness[states] @ future)
             for earlier in [self._everywhere] * (later.ticks - 1) + [step.states]:
                 states, future = earlier, _retreat(states, future, earlier, later.swing, *self._chain)
             future += restart
@@ -90,9 +109,13 @@ class Belief:
         ticks: int,
         swing: float,
     ) -> Step:
-        likelihood, strangeness = self._likelihood(evidence, states)
+        likelihood, strangeness = self._likelihood(evidence.framing)(evidence, states)
         _weigh(belief, likelihood)
         return Step(number, states, belief, likelihood, ticks, swing, strangeness)
+
+
+def _switching(views: np.ndarray) -> np.ndarray:
+    return _SWITCH * (views + _MISTAKEN * views[REFLECTED_VIEWS])
 
 
 @reordered
@@ -176,7 +199,17 @@ def _retreat(
 
 
 @reordered
-def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int, beam: int) -> tuple:
+def _prune(
+    states: np.ndarray,
+    belief: np.ndarray,
+    prior: np.ndarray,
+    turn: int,
+    beam: int,
+    suggested: np.ndarray,
+    switching: np.ndarray,
+    commonness: np.ndarray,
+    restart: float,
+) -> tuple:
     """Keep the heaviest states, and give those whose turn it is their chance of a restart.
 
     Twins live and die together, and neither ever rules the other out.
@@ -196,6 +229,8 @@ def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int,
         cut -= 1
         count += counts[cut]
 
+    for pair in suggested:
+        masses[pair] = 1
     kept, count = np.empty(len(prior), dtype=np.int64), 0
     for pair in range(len(masses)):
         if ranks[pair] >> 22 >= cut or masses[pair] > _LIVE_MASS or pair % _ROTA == turn:
@@ -205,7 +240,8 @@ def _prune(states: np.ndarray, belief: np.ndarray, prior: np.ndarray, turn: int,
     for w in range(count):
         state = kept[w]
         if state // 2 % _ROTA == turn:
-            add_scaled(out[w], np.float32(_RESTART * _ROTA), prior[state])
+            add_scaled(out[w], np.float32(restart * _ROTA), prior[state])
+        add_scaled(out[w], commonness[state], switching)
         slot = slots[state]
         if slot >= 0:
             for view in range(N_VIEWS):

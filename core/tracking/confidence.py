@@ -1,61 +1,94 @@
-"""How far a pose can be trusted."""
+"""How far a pose can be trusted, and what the user could do about it."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from core.body.skeleton import JOINTS
+from core.body.skeleton import by_part
+from core.tracking.guess import Guess
+from core.tracking.senses import CUT_OFF
 from core.tracking.sighting import Sighting
 
 _MEMORY = 0.2  # Seconds over which signs of trouble are averaged.
-_MOST_UNEXPLAINED = 0.33
-_MOST_STRANGE = 2.0
+_MOST_UNEXPLAINED = 0.38
+_MOST_STRANGE = 2.5
+_MOST_AMENDED = 0.7
 _MOST_AMBIGUOUS = 0.25
 _HUMAN_UNEXPLAINED, _HUMAN_STRANGE = 0.52, 6.0
 _FIRST_AMBIGUITY = 0.8  # Without look-ahead, nothing but travel tells front from back, and that takes time.
+_FEWEST_ROWS = 50  # Pixels, below which a poor track is put down to distance.
 
-# Metres of error about the pelvis, in a good track.
-_USUAL_ERRORS = {
-    "pelvis": 0.0,
-    "spine": 0.012,
-    "thorax": 0.025,
-    "neck": 0.04,
-    "head": 0.05,
-    "shoulder": 0.042,
-    "elbow": 0.052,
-    "wrist": 0.07,
-    "hip": 0.018,
-    "knee": 0.04,
-    "ankle": 0.052,
-    "toe": 0.06,
-}
-_ERRORS = np.array([_USUAL_ERRORS[name.split("_")[-1]] for name in JOINTS])
+# Metres by which a real person's joints differ from our skeleton's even in the right pose, about the pelvis.
+_ERRORS = (
+    by_part(
+        spine=12,
+        thorax=25,
+        neck=40,
+        head=50,
+        shoulder=42,
+        elbow=52,
+        wrist=70,
+        hip=18,
+        knee=40,
+        ankle=52,
+        toe=60,
+    )
+    / 1000
+)
 
 
 class Confidence(NamedTuple):
-    """Signs of trouble at `time`.
+    """Signs of trouble in a sighting.
 
     unexplained: the share of the outline that is far from the body. strangeness: the features' squared
-    distance per axis from the nearest state. ambiguity: the share of the belief in other hypotheses.
+    distance per axis from the nearest state. amended: radians by which the network moved the trunk and legs.
+    ambiguity: the share of the belief in other hypotheses. errors (J,): the network's, for each joint.
     human: the outline has looked like a person at some time since it came into view.
     """
 
     time: float
-    whole: bool
+    framed: bool
+    legs_cut: bool
+    small: bool
     unexplained: float
     strangeness: float
+    amended: float
     ambiguity: float
+    errors: np.ndarray
     human: bool
 
     @property
-    def sure(self) -> bool:
-        familiar = self.unexplained < _MOST_UNEXPLAINED and self.strangeness < _MOST_STRANGE
-        return self.whole and familiar and self.ambiguity < _MOST_AMBIGUOUS
+    def doubt(self) -> str:
+        """Why the pose is unsure, or nothing."""
+        poor, strange = (
+            self.unexplained > _MOST_UNEXPLAINED,
+            self.strangeness > _MOST_STRANGE or self.amended > _MOST_AMENDED,
+        )
+        if not self.framed:
+            return "Part of the body is outside the picture. Move toward its middle."
+        if self.small and (poor or strange):
+            return "The person is too far away. Come closer."
+        if poor:
+            return "The outline does not fit a body. Try clothes that stand out from the scene."
+        if strange:
+            return "The model does not know this motion."
+        if self.ambiguity > _MOST_AMBIGUOUS:
+            return "Two poses fit about equally well. A few steps usually settle it."
+        return ""
+
+    @property
+    def hint(self) -> str:
+        return (
+            self.doubt
+            or self.legs_cut * "The feet are out of view, so the legs are a guess. Step back to track them."
+        )
 
     def joint_errors(self, joints: np.ndarray) -> np.ndarray:
         """The expected error (J,) of joints (J, 3), relative to the pelvis."""
-        poorness = 0.8 + 3 * self.unexplained + 0.3 * min(max(self.strangeness - 1, 0), 10) + (not self.whole)
+        poorness = (
+            0.8 + 3 * self.unexplained + 0.3 * min(max(self.strangeness - 1, 0), 10) + (not self.framed)
+        )
         # A rival hypothesis has each joint on the other side of the body's axis.
         reach = np.hypot(joints[:, 0] - joints[0, 0], joints[:, 2] - joints[0, 2])
         return poorness * _ERRORS + 2 * self.ambiguity * reach
@@ -64,18 +97,31 @@ class Confidence(NamedTuple):
 def assess(
     last: Confidence | None,
     sighting: Sighting,
+    guess: Guess,
     explained: float,
     share: float,
     strangeness: float,
     causal: bool,
 ) -> Confidence:
-    unexplained, ambiguity = 1 - explained, 1 - share
-    if last is None:
-        ambiguity = max(ambiguity, causal * _FIRST_AMBIGUITY)
-    else:
+    signs = (1 - explained, min(strangeness, 5 * _MOST_STRANGE), guess.amended, guess.errors)
+    ambiguity = max(1 - share, causal * _FIRST_AMBIGUITY)
+    if last:
         new = 1 - math.exp((last.time - sighting.time) / _MEMORY)
-        unexplained = last.unexplained + new * (unexplained - last.unexplained)
-        strangeness = last.strangeness + new * (min(strangeness, 5 * _MOST_STRANGE) - last.strangeness)
-        ambiguity = max(ambiguity, (1 - new) * last.ambiguity)  # Doubt comes at once and goes slowly.
+        before = (last.unexplained, last.strangeness, last.amended, last.errors)
+        signs = tuple(old + new * (sign - old) for old, sign in zip(before, signs, strict=True))
+        ambiguity = max(1 - share, (1 - new) * last.ambiguity)  # Doubt comes at once and goes slowly.
+    unexplained, strangeness, amended, errors = signs
     human = bool(last and last.human) or (unexplained < _HUMAN_UNEXPLAINED and strangeness < _HUMAN_STRANGE)
-    return Confidence(sighting.time, sighting.whole, unexplained, strangeness, ambiguity, human)
+    legs_cut, small = sighting.framing == CUT_OFF, sighting.rows < _FEWEST_ROWS
+    return Confidence(
+        sighting.time,
+        sighting.framed,
+        legs_cut,
+        small,
+        unexplained,
+        strangeness,
+        amended,
+        ambiguity,
+        errors,
+        human,
+    )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.body.shape import PARTS
-from core.body.skeleton import INDEX, POSE_SIZE, both, mirror_pose
+from core.body.skeleton import INDEX, POSE_SIZE, both, mirror_pose, pose_of
 from core.tracking import body_image as scene
 
 _PASSING, _HABIT, _BUILD, _CAMERA = 0.3, 8.0, 30.0, 600.0  # Seconds.
@@ -56,7 +56,13 @@ def _of_joints() -> list[_Correction]:
     return table
 
 
-X, Z, DRIFT_X, DRIFT_Z, PACE, HEADING, CAMERA_HEIGHT, PITCH, ROLL = range(9)
+_CROUCH = _along()
+_CROUCH[:POSE_SIZE] = pose_of(
+    pelvis=(0.15, 0, 0), left_hip=(-0.9, 0, 0), left_knee=(1, 0, 0), left_ankle=(-0.25, 0, 0)
+)
+_CROUCH[:POSE_SIZE] += mirror_pose(_CROUCH[:POSE_SIZE])
+
+X, Z, DRIFT_X, DRIFT_Z, PACE, HEADING, CAMERA_HEIGHT, PITCH, ROLL, CLEARANCE, CROUCH = range(11)
 _TABLE = [
     _Correction(0.3, np.inf, _along(scene.X)),
     _Correction(0.5, np.inf, _along(scene.Z)),
@@ -64,10 +70,11 @@ _TABLE = [
     _Correction(0.15, 0.6, _along()),
     _Correction(0.15, _HABIT, _along()),  # As a share of the GP's velocity.
     _Correction(0.10, 0.35, _along(scene.HEADING), True),
-    _Correction(0.5, _CAMERA, _along(scene.CAMERA_HEIGHT)),
-    _Correction(0.15, _CAMERA, _along(scene.PITCH)),
-    _Correction(0.015, _CAMERA, _along(scene.ROLL)),
+    _Correction(0.7, _CAMERA, _along(scene.CAMERA_HEIGHT)),
+    _Correction(0.2, _CAMERA, _along(scene.PITCH)),
+    _Correction(0.03, _CAMERA, _along(scene.ROLL)),
     _Correction(0.012, 0.15, _along(scene.CLEARANCE)),
+    _Correction(0.15, 1.0, _CROUCH),
     _Correction(0.008, _BUILD, _along(scene.HALO)),
     *(_Correction(0.12, _BUILD, _along(scene.GIRTHS + part)) for part in range(len(PARTS))),
     *_of_joints(),

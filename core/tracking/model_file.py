@@ -1,139 +1,166 @@
 """The model file: a NumPy .npz of plain arrays, with no pickle. docs/formats.md lists them."""
 
-import zipfile
-import zlib
-from dataclasses import astuple, fields
-from operator import attrgetter
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, fields, is_dataclass
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from core.archive import read_arrays, reading
 from core.body.motion import FRAME_SIZE
-from core.errors import InputError
 from core.models.kernels import RBF
 from core.models.posterior import Posterior
+from core.tracking.model_migration import from_version_1
 from core.tracking.motion_model import N_VIEWS, MotionModel, Space, States
-from core.vision.features import N_FEATURES
+from core.tracking.network import AMENDMENT_SIZE, HYPOTHESIS_SIZE, Network
+from core.tracking.senses import Senses
+from core.vision.features import GRID_SIZE, N_FEATURES
 
 FORMAT = "shadowpose-model"
-VERSION = 1
-_LARGEST = 200_000_000  # Bytes, unpacked.
+VERSION = 2
 
 # Each array's kind of number, and its shape. Kernels check no bounds, so all of this is checked here.
-_GP = {"kernel": (3,), "centres": ("M", "Q"), "explained": ("M", "M")}
-_LAYOUT: dict[str, tuple[str, tuple[int | str, ...]]] = {
+Layout = dict[str, tuple[str, tuple[int | str, ...]]]
+_LAYOUT: Layout = {
     "credit": ("U", ()),
     "activities": ("U", ("A",)),
-    "projection": ("f", (N_FEATURES, "F")),
-    "size": ("f", (N_FEATURES + 1,)),
-    "noise": ("f", (N_VIEWS, "2F", "2F")),
-    "embedding": ("f", ("N", "Q")),
-    "lengths": ("i", ("T",)),
-    "transition": ("f", ("2Q", "Q")),
-    **{f"{gp}.{name}": ("f", shape) for gp in ("appearance", "motion") for name, shape in _GP.items()},
-    "appearance.weights": ("f", ("M", "VF")),
-    "appearance.mean": ("f", ("VF",)),
-    "motion.weights": ("f", ("M", FRAME_SIZE)),
-    "motion.mean": ("f", (FRAME_SIZE,)),
+    "senses.projection": ("f", ("G", "R", "F")),
+    "senses.placing": ("f", ("G", "R+1", 2)),
+    "senses.network.eye.0": ("f", (GRID_SIZE + 1, "E0")),
+    "senses.network.eye.1": ("f", ("E0+1", "E1")),
+    "senses.network.eye.2": ("f", ("E1+1", "P")),
+    "senses.network.hand.0": ("f", ("given", "H0")),
+    "senses.network.hand.1": ("f", ("H0+1", "H1")),
+    "senses.network.hand.2": ("f", ("H1+1", AMENDMENT_SIZE)),
+    "noise": ("f", ("G", N_VIEWS, "2F", "2F")),
     "states.latents": ("f", ("S", "Q")),
     "states.earlier": ("f", ("S", "Q")),
     "states.spread": ("f", ("S",)),
     "states.travel": ("f", ("S", 2)),
+    "states.centres": ("f", ("S", 2)),
+    "states.spaces": ("i", ("S",)),
     "states.activities": ("i", ("S",)),
     "states.prior": ("f", ("S",)),
     "states.successors": ("i", ("S", "K")),
     "states.chances": ("f", ("S", "K")),
 }
-_MOST = {"S": 20_000, "M": 2_000, "F": 64, "Q": 64}
+_GP = {"kernel": (3,), "centres": ("M", "Q"), "explained": ("M", "M")}
+_SPACE_LAYOUT: Layout = {
+    "name": ("U", ()),
+    "embedding": ("f", ("N", "Q")),
+    "lengths": ("i", ("T",)),
+    "transition": ("f", ("2Q", "Q")),
+    "trust": ("f", ()),
+    **{f"{gp}.{name}": ("f", shape) for gp in ("appearance", "motion") for name, shape in _GP.items()},
+    "appearance.weights": ("f", ("M", "GVF")),
+    "appearance.mean": ("f", ("GVF",)),
+    "motion.weights": ("f", ("M", FRAME_SIZE)),
+    "motion.mean": ("f", (FRAME_SIZE,)),
+}
+MOST_STATES, MOST_SPACES = 20_000, 32
+_MOST = {"S": MOST_STATES, "M": 2_000, "F": 64, "Q": 64, "G": 2, "P": 512}
 
 
 def write_model(model: MotionModel, file: BinaryIO) -> None:
-    arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION}
-    for name in _LAYOUT:
-        value = attrgetter(name)(model if hasattr(model, name.partition(".")[0]) else model.spaces[0])
-        arrays[name] = astuple(value) if isinstance(value, RBF) else value
-    np.savez(file, **arrays)
+    np.savez(file, format=FORMAT, version=VERSION, **dict(_flattened(model, "")))
+
+
+def _flattened(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, RBF):
+        yield name[1:], astuple(value)
+    elif is_dataclass(value):
+        for field in fields(value):
+            yield from _flattened(getattr(value, field.name), f"{name}.{field.name}")
+    elif isinstance(value, tuple) and not isinstance(value[0], str):
+        for index, item in enumerate(value):
+            yield from _flattened(item, f"{name}.{index}")
+    else:
+        yield name[1:], value
 
 
 def read_model(path: Path) -> MotionModel:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _LARGEST:
-                raise ValueError(f"it unpacks to more than {_LARGEST // 10**6} MB")
-        with np.load(path, allow_pickle=False) as stored:
-            if str(stored.get("format")) != FORMAT:
-                raise ValueError("it holds something else")
-            if (version := int(stored["version"])) > VERSION:
-                raise InputError(
-                    f"{path} is a model of version {version}, and this Shadowpose reads up to {VERSION}. "
-                    "Upgrade Shadowpose to use it."
-                )
-            arrays = {name: np.asarray(stored[name]) for name in _LAYOUT}
-        _check(arrays)
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as cause:
-        raise InputError(f"Cannot open the model {path}: {cause.strerror}. Check the path.") from cause
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        MemoryError,
-        RuntimeError,
-        TokenError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as cause:
-        advice = "Copy it again, or make it with `shadowpose train`."
-        raise InputError(f"{path} is damaged or is not a Shadowpose model ({cause}). {advice}") from cause
+    with reading(path, "model", "Copy it again, or make it with `shadowpose train`."):
+        arrays = read_arrays(path, "model", VERSION)
+        if arrays["version"] == 1:
+            arrays = from_version_1(arrays)
+        n_spaces = _check(arrays)
 
-    arrays["states.spaces"] = np.zeros_like(arrays["states.activities"])
-
-    def posterior(gp: str) -> Posterior:
-        kernel, *rest = (arrays[f"{gp}.{field.name}"] for field in fields(Posterior))
+    def posterior(name: str) -> Posterior:
+        kernel, *rest = (arrays[f"{name}.{field.name}"] for field in fields(Posterior))
         return Posterior(RBF(*kernel.tolist()), *rest)
 
+    def space(name: str) -> Space:
+        return Space(
+            str(arrays[f"{name}.name"]),
+            posterior(f"{name}.appearance"),
+            posterior(f"{name}.motion"),
+            *(arrays[f"{name}.{part}"] for part in ("embedding", "lengths", "transition")),
+            trust=float(arrays[f"{name}.trust"]),
+        )
+
+    eye, hand = (
+        tuple(np.ascontiguousarray(arrays[f"senses.network.{name}.{i}"], np.float32) for i in range(3))
+        for name in ("eye", "hand")
+    )
     return MotionModel(
         credit=str(arrays["credit"]),
         activities=tuple(arrays["activities"].tolist()),
-        spaces=(
-            Space(
-                "all",
-                posterior("appearance"),
-                posterior("motion"),
-                *(arrays[name] for name in ("embedding", "lengths", "transition")),
-            ),
-        ),
+        senses=Senses(Network(eye, hand), arrays["senses.projection"], arrays["senses.placing"]),
+        noise=arrays["noise"],
+        spaces=tuple(space(f"spaces.{index}") for index in range(n_spaces)),
         states=States(*(arrays[f"states.{field.name}"] for field in fields(States))),
-        **{name: arrays[name] for name in ("projection", "size", "noise")},
     )
 
 
-def _check(arrays: dict[str, np.ndarray]) -> None:
-    sizes: dict[int | str, int] = {}
-    for name, (kind, shape) in _LAYOUT.items():
-        array = arrays[name]
-        if array.dtype.kind != kind or array.ndim != len(shape) or array.size == 0:
-            raise ValueError(f"{name} has the wrong type")
-        for axis, size in zip(shape, array.shape, strict=True):
-            if size != (axis if isinstance(axis, int) else sizes.setdefault(axis, size)):
-                raise ValueError(f"{name} has the wrong shape")
-        if kind == "f" and not (np.abs(array) < 1e12).all():
-            raise ValueError(f"{name} is not finite")
-    if (sizes["2F"], sizes["VF"], sizes["2Q"]) != (2 * sizes["F"], N_VIEWS * sizes["F"], 2 * sizes["Q"]):
+def _check(arrays: Mapping[str, np.ndarray]) -> int:
+    """Returns the number of spaces."""
+    sizes = _sizes(arrays, "", _LAYOUT, {})
+    derived = {
+        "2F": 2 * sizes["F"],
+        "R": N_FEATURES + 2 * sizes["P"],
+        "given": 2 * sizes["P"] + HYPOTHESIS_SIZE + 1,
+        **{f"{axis}+1": sizes[axis] + 1 for axis in ("R", "E0", "E1", "H0", "H1")},
+    }
+    if any(sizes[axis] != size for axis, size in derived.items()):
         raise ValueError("its arrays do not fit together")
-    if sizes["S"] % 2:
+    spaces, chances = arrays["states.spaces"], arrays["states.chances"]
+    if sizes["S"] % 2 or (spaces[::2] != spaces[1::2]).any():
         raise ValueError("its states are not in pairs")
-    if any(sizes[axis] > most for axis, most in _MOST.items()) or arrays["lengths"].sum() != sizes["N"]:
-        raise ValueError("its sizes are out of range")
+    if spaces[0] != 0 or not np.isin(np.diff(spaces), (0, 1)).all() or spaces[-1] >= MOST_SPACES:
+        raise ValueError("its states are not in the order of its spaces")
     for name, count in (("states.successors", sizes["S"]), ("states.activities", sizes["A"])):
         if arrays[name].min() < 0 or arrays[name].max() >= count:
             raise ValueError(f"{name} points outside the model")
-    for name in ("appearance.kernel", "motion.kernel", "states.spread", "states.prior", "lengths"):
-        if arrays[name].min() <= 0:
-            raise ValueError(f"{name} is not positive")
-    if arrays["states.chances"].min() < 0 or not np.allclose(arrays["states.chances"].sum(axis=1), 1):
+    if chances.min() < 0 or not 1e-3 < chances.sum(axis=1).min() <= chances.sum(axis=1).max() < 1.001:
         raise ValueError("states.chances are not probabilities")
     np.linalg.cholesky(arrays["noise"])
+    positive = ["states.spread", "states.prior"]
+    shared = {"Q": sizes["Q"], "2Q": 2 * sizes["Q"], "GVF": sizes["G"] * N_VIEWS * sizes["F"]}
+    for prefix in (f"spaces.{index}." for index in range(spaces[-1] + 1)):
+        n_frames = _sizes(arrays, prefix, _SPACE_LAYOUT, shared)["N"]
+        if arrays[f"{prefix}lengths"].sum() != n_frames or not 0 <= arrays[f"{prefix}trust"] <= 1:
+            raise ValueError("its sizes are out of range")
+        positive += [prefix + name for name in ("appearance.kernel", "motion.kernel", "lengths")]
+    for name in positive:
+        if arrays[name].min() <= 0:
+            raise ValueError(f"{name} is not positive")
+    return int(spaces[-1]) + 1
+
+
+def _sizes(
+    arrays: Mapping[str, np.ndarray], prefix: str, layout: Layout, known: dict[str, int]
+) -> dict[str, int]:
+    sizes = dict(known)
+    for name, (kind, shape) in layout.items():
+        array = arrays[prefix + name]
+        if array.dtype.kind != kind or array.ndim != len(shape) or array.size == 0:
+            raise ValueError(f"{prefix}{name} has the wrong type")
+        for axis, size in zip(shape, array.shape, strict=True):
+            if size != (axis if isinstance(axis, int) else sizes.setdefault(axis, size)):
+                raise ValueError(f"{prefix}{name} has the wrong shape")
+        if kind == "f" and not -1e12 < array.min() <= array.max() < 1e12:
+            raise ValueError(f"{prefix}{name} is not finite")
+    if any(sizes.get(axis, 0) > most for axis, most in _MOST.items()):
+        raise ValueError("its sizes are out of range")
+    return sizes

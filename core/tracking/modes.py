@@ -22,7 +22,7 @@ _LOYALTY = 1.3  # A rival must be this many times as likely to take over.
 class Mode:
     """Its P heaviest states, with their weights and views in radians; its share of the belief.
 
-    landmarks (L,) locate it among poses, and `activity` is the one with most of its weight.
+    landmarks (L,) locate it among poses, and `activity` is the one with most of the whole belief.
     """
 
     states: np.ndarray
@@ -50,7 +50,7 @@ class ModeFinder:
         chosen, weights, views, share, landmarks = _find_mode(
             states, belief, self._landmarks, previous, loyalty
         )
-        activity = int(np.bincount(self._activities[chosen], weights).argmax())
+        activity = int(np.bincount(self._activities[states], belief.sum(axis=1)).argmax())
         return Mode(chosen, weights, views, share, landmarks, activity)
 
     def rivals(self, states: np.ndarray, belief: np.ndarray, winner: Mode) -> list[Mode]:

@@ -1,11 +1,12 @@
 """All that the tracker knows about how people move and look."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from core.models.posterior import Posterior
+from core.tracking.senses import Senses
 
 N_VIEWS = 24  # Evenly round the person: view 0 faces the camera, view 6 the image's right.
 VIEW_STEP = 2 * np.pi / N_VIEWS
@@ -20,15 +21,18 @@ TRAVEL_FRAMES = 9  # And travel over this many.
 class States:
     """The latent dynamics as a Markov chain over S cells of the latent space, one step a model frame.
 
-    latents (S, Q), the cells' centres; earlier (S, Q), where their frames were CHANGE_FRAMES before;
+    latents (S, Q), the cells' middles; earlier (S, Q), where their frames were CHANGE_FRAMES before;
     spread (S,), the variance of each latent axis within a cell; travel (S, 2), the recent velocity to the
-    body's left and front; spaces and activities (S,), indices; prior (S,); successors and chances (S, K).
+    body's left and front; centres (S, 2), the height of the silhouette's centroid and its upward speed;
+    spaces (S,), rising indices; activities (S,), indices;
+    prior (S,); successors and chances (S, K).
     """
 
     latents: np.ndarray
     earlier: np.ndarray
     spread: np.ndarray
     travel: np.ndarray
+    centres: np.ndarray
     spaces: np.ndarray
     activities: np.ndarray
     prior: np.ndarray
@@ -40,10 +44,11 @@ class States:
 class Space:
     """A DPLSA with a mixture over views, for one family of activities.
 
-    appearance, motion: from the latent space to the projected features of each view in turn, and to a
-        frame of core.body.motion.
+    appearance, motion: from the latent space to the projected features of each view of each framing in
+        turn, and to a frame of core.body.motion.
     embedding (N, Q), lengths, transition (2 Q, Q): the training sequences, then their mirror images, and
         their MAR dynamics.
+    trust: from 0 to 1, how much of the network's amendment these motions take. It may never have met them.
     """
 
     name: str
@@ -52,6 +57,13 @@ class Space:
     embedding: np.ndarray
     lengths: np.ndarray
     transition: np.ndarray
+    trust: float
+
+    def appearance_in(self, framing: int, n_features: int) -> Posterior:
+        columns = slice(framing * N_VIEWS * n_features, (framing + 1) * N_VIEWS * n_features)
+        return replace(
+            self.appearance, weights=self.appearance.weights[:, columns], mean=self.appearance.mean[columns]
+        )
 
     def paths(self) -> list[np.ndarray]:
         return np.split(self.embedding, np.cumsum(self.lengths)[:-1])
@@ -61,16 +73,13 @@ class Space:
 class MotionModel:
     """Latent spaces of Q axes each, and one chain of states through them all.
 
-    projection (N_FEATURES, F): the directions in which pose varies most against body and noise.
-    size (N_FEATURES + 1,): from the features and a one to the log of the silhouette's vertical standard
-        deviation, in metres.
-    noise (N_VIEWS, 2 F, 2 F): the covariance of those features, then of their change, about a state's.
+    noise (G, N_VIEWS, 2 F, 2 F): for each framing, the covariance of the projected features, then of their
+    change, about a state's.
     """
 
     credit: str
     activities: tuple[str, ...]
-    projection: np.ndarray
-    size: np.ndarray
+    senses: Senses
     noise: np.ndarray
     spaces: tuple[Space, ...]
     states: States
@@ -82,13 +91,14 @@ class MotionModel:
     @cached_property
     def state_frames(self) -> np.ndarray:
         """(S, FRAME_SIZE): the motion at the centre of each state."""
-        return self.spaces[0].motion.predict(self.states.latents)
+        latents, spaces = self.states.latents, self.states.spaces
+        return np.vstack([space.motion.predict(latents[spaces == i]) for i, space in enumerate(self.spaces)])
 
 
-def expected_features(appearance: Posterior, states: States) -> np.ndarray:
-    """(S, N_VIEWS, 2 F): each state's projected features, then their change."""
-    now, earlier = (
-        appearance.predict(latents).reshape(len(latents), N_VIEWS, -1).astype(np.float32)
-        for latents in (states.latents, states.earlier)
+def expected_features(appearance: Posterior, latents: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """(S, N_VIEWS, 2 F): the projected features at latents (S, Q) in one framing, then their change."""
+    now, before = (
+        appearance.predict(points).reshape(len(points), N_VIEWS, -1).astype(np.float32)
+        for points in (latents, earlier)
     )
-    return np.concatenate([now, now - earlier], axis=-1)
+    return np.concatenate([now, now - before], axis=-1)

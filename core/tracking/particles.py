@@ -1,6 +1,8 @@
 """Algorithm 4: optimise each particle in the continuous latent space, then read the pose from the GP."""
 
+import cmath
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -17,21 +19,39 @@ _REWEIGH = 0.3  # The belief has weighed this frame already, so what a particle 
 
 @dataclass(frozen=True, eq=False)
 class Particles:
-    """latents (P, Q) and weights (P,); their mean frame of core.body.motion, and mean view in radians."""
+    """The mean frame of core.body.motion, and the mean view in radians, of all particles; and the latents
+    (P, Q) and weights (P,) of those in the space that has most weight.
+    """
 
-    latents: np.ndarray
-    weights: np.ndarray
     frame: np.ndarray
     view: float
+    space: int
+    latents: np.ndarray
+    weights: np.ndarray
 
 
 class ParticleOptimiser:
     def __init__(self, model: MotionModel) -> None:
-        size = model.projection.shape[1]
-        whiten = np.linalg.inv(np.linalg.cholesky(model.noise[:, :size, :size]))[:, :_AXES]
-        appearance, motion = model.spaces[0].appearance, model.spaces[0].motion
+        self._model = model
+        self._tables = cache(self._make_tables)
+
+    def __call__(self, mode: Mode, evidence: Evidence) -> Particles:
+        features = evidence.shape[: len(evidence.shape) // 2 if evidence.parts else 0]
+        spaces, found = self._model.states.spaces[mode.states], []
+        for space in set(spaces.tolist()):
+            own, tables = spaces == space, self._tables(space, evidence.framing)
+            moved = _optimise(mode.states[own], mode.weights[own], mode.views[own], features, *tables)
+            found.append((*moved, space))
+        total, frame, bearing = (sum(part[i] for part in found) for i in range(3))
+        weight, _, _, latents, weights, space = max(found, key=lambda part: part[0])
+        return Particles(frame / total, cmath.phase(bearing), space, latents, weights / weight)
+
+    def _make_tables(self, space: int, framing: int) -> tuple[np.ndarray, ...]:
+        model, size = self._model, self._model.senses.projection.shape[2]
+        whiten = np.linalg.inv(np.linalg.cholesky(model.noise[framing, :, :size, :size]))[:, :_AXES]
+        appearance, motion = model.spaces[space].appearance_in(framing, size), model.spaces[space].motion
         weights = appearance.weights.reshape(len(appearance.weights), N_VIEWS, -1).transpose(1, 2, 0)
-        self._tables = tuple(
+        return tuple(
             np.ascontiguousarray(table, dtype=np.float64)
             for table in (
                 model.states.latents,
@@ -46,10 +66,6 @@ class ParticleOptimiser:
                 np.array([appearance.kernel.lengthscale, motion.kernel.lengthscale]),
             )
         )
-
-    def __call__(self, mode: Mode, evidence: Evidence) -> Particles:
-        features = evidence.shape[: len(evidence.shape) // 2 if evidence.parts else 0]
-        return Particles(*_optimise(mode.states, mode.weights, mode.views, features, *self._tables))
 
 
 @kernel
@@ -127,6 +143,7 @@ def _optimise(
     motion_mean: np.ndarray,
     lengthscales: np.ndarray,
 ) -> tuple:
+    """For particles in one space: the sums of weights, of weighted frames and of views; then each one."""
     latents, weights = np.empty((len(states), len(centres))), weights.copy()
     cross, blend = np.empty(motion_centres.shape[1]), np.zeros(motion_centres.shape[1])
     sin = cos = 0.0
@@ -145,5 +162,5 @@ def _optimise(
         add_scaled(blend, weights[p], cross)
         sin, cos = sin + weights[p] * np.sin(views[p]), cos + weights[p] * np.cos(views[p])
     total = weights.sum()
-    frame = motion_mean + motion_weights @ blend / total  # Eq. 4.15, which is linear in the kernel.
-    return latents, weights / total, frame, np.arctan2(sin, cos)
+    frame = total * motion_mean + motion_weights @ blend  # Eq. 4.15, which is linear in the kernel.
+    return total, frame, complex(cos, sin), latents, weights

@@ -7,20 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.body import motion
-from core.body.skeleton import POSE_SIZE, pose_of
+from core.body.kinematics import articulate, lowest_sole
+from core.body.skeleton import OFFSETS, POSE_SIZE, pose_of
 from core.jit import inline, kernel
 from core.tracking import body_image
 from core.tracking import corrections as fix
 from core.tracking.body_image import SCENE_SIZE, body_discs
+from core.tracking.looseness import looseness
 from core.tracking.mounting import heed_mount
 from core.tracking.outline_match import match_outline
+from core.tracking.senses import CUT_OFF
 from core.tracking.sighting import USUAL_CAMERA_HEIGHT, Sighting
 
 _POINT_SD = 0.05  # Metres. Far more than an edge's noise, since neighbours and frames share their errors.
 _REACH = 0.06  # Metres: the scale of the robust cost.
 _FIRST_REACHES = (0.2, 0.12, 0.07, 0.05)
-_WANDER = 0.02  # Metres of random walk in a second, beyond what the velocity explains.
-_ABSORBED = 0.85  # The share of a small jolt in the GP's pose that is held back, as a passing correction.
+_WEIGHT = [1.0, 1.0]
+# The share of a small jolt in the pose that is held back as a passing correction: smoothed, and causal.
+_ABSORBED = [0.0, 0.85]
 _HEEDED = 0.45  # Radians, over the whole pose, at which only half as much is.
 _LEAP = 1.2  # Beyond this, a jolt is a change of hypothesis.
 _LEAP_SD = 0.1  # Metres that the pelvis may then move.
@@ -55,16 +59,22 @@ class Fit:
     explained: float
 
 
-def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
+def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting, causal: bool) -> Fit:
     if last is None or _is_lost(last, sighting):
         return _start(frame, heading, sighting)
     heading = last.heading + math.remainder(heading - last.heading, math.tau)
-    seconds = sighting.time - last.time
+    seconds, legs_cut, state = sighting.time - last.time, sighting.framing == CUT_OFF, last.state
+    if legs_cut:  # A change of mind about legs that are out of view must not move the body that is in it.
+        state = state.copy()
+        state[fix.CLEARANCE] += _pelvis_height(last.frame) - _pelvis_height(frame)
+    loose = looseness(
+        frame, heading + sighting.azimuth, legs_cut, sighting.camera_moves, fix.SDS, fix.SECONDS
+    )
     state, covariance, link = _predict(
-        last.state, last.covariance, last.frame, frame, last.heading, heading, seconds
+        state, last.covariance, last.frame, frame, last.heading, heading, seconds, _ABSORBED[causal], *loose
     )
     heed_mount(sighting.mount, state, covariance, starting=False)
-    weight = min(seconds * motion.RATE, 1.0)  # Faster cameras see no more in a second.
+    weight = _WEIGHT[causal] * min(seconds * motion.RATE, 1.0)  # Faster cameras see no more in a second.
     found = _correct(
         frame, heading, state, state, covariance, sighting.outline, sighting.bounds, _REACH, weight
     )
@@ -82,11 +92,13 @@ def smooth(fits: Sequence[Fit]) -> list[np.ndarray]:
 
 def _is_lost(last: Fit, sighting: Sighting) -> bool:
     astray = abs(math.log(math.hypot(last.state[fix.X], last.state[fix.Z]) / sighting.range)) > _ASTRAY
-    return last.explained < _LOST or (sighting.whole and (astray or not last.anchored))
+    return last.explained < _LOST or (sighting.framed and (astray or not last.anchored))
 
 
 def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
-    guess, covariance = np.zeros(_SIZE), np.diag(fix.SDS**2)
+    sds = looseness(frame, heading + sighting.azimuth, False, False, fix.SDS, fix.SECONDS)[0]
+    sds[[fix.X, fix.Z]] = fix.SDS[[fix.X, fix.Z]]
+    guess, covariance = np.zeros(_SIZE), np.diag(sds**2)
     guess[fix.X] = sighting.range * math.sin(sighting.azimuth)
     guess[fix.Z] = -sighting.range * math.cos(sighting.azimuth)
     guess[fix.CAMERA_HEIGHT], guess[fix.PITCH] = USUAL_CAMERA_HEIGHT, sighting.pitch
@@ -97,7 +109,7 @@ def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
             frame, heading, guess, state, covariance, sighting.outline, sighting.bounds, reach, 1.0
         )
         state = found[0]
-    return Fit(sighting.time, frame, heading, np.zeros(_SIZE + 8), sighting.whole, *found)
+    return Fit(sighting.time, frame, heading, np.zeros(_SIZE + 8), sighting.framed, *found)
 
 
 @kernel
@@ -110,6 +122,11 @@ def _scene(frame: np.ndarray, heading: float, state: np.ndarray) -> np.ndarray:
     scene[body_image.HEADING] += heading
     scene[body_image.CLEARANCE] += max(frame[motion.CLEARANCE], 0.0)
     return scene
+
+
+@kernel
+def _pelvis_height(frame: np.ndarray) -> float:
+    return max(frame[motion.CLEARANCE], 0.0) - lowest_sole(articulate(frame, 0.0, OFFSETS)[0])[1]
 
 
 @inline
@@ -126,22 +143,25 @@ def _predict(
     last_heading: float,
     heading: float,
     seconds: float,
+    absorb: float,
+    sds: np.ndarray,
+    lives: np.ndarray,
 ) -> tuple:
     moved, jolt = seconds * (frame + last_frame) / 2, np.zeros(SCENE_SIZE)
     for i in range(POSE_SIZE):
         jolt[i] = frame[i] - last_frame[i] - moved[POSE_SIZE + i]
     jolt[body_image.HEADING] = heading - last_heading - moved[motion.TURN_RATE]
-    leap, absorbed = jolt @ jolt > _LEAP**2, _ABSORBED / (1 + jolt @ jolt / _HEEDED**2)
+    leap, absorbed = jolt @ jolt > _LEAP**2, absorb / (1 + jolt @ jolt / _HEEDED**2)
 
     link, noise, state = np.zeros(_SIZE + 8), np.empty(_SIZE), state.copy()
     for i in range(_SIZE):
-        decay = 0.0 if leap and fix.SECONDS[i] < 1 else np.exp(-seconds / fix.SECONDS[i])
-        noise[i] = fix.SDS[i] ** 2 * (1 - decay**2)
+        decay = 0.0 if leap and lives[i] < 0.5 else np.exp(-seconds / lives[i])
+        noise[i] = sds[i] ** 2 * (1 - decay**2)
         link[i] = (
             1.0 if i in (fix.CAMERA_HEIGHT, fix.PITCH) else decay
         )  # These two have no mean to revert to.
         state[i] = link[i] * (state[i] - (absorbed * jolt[fix.ABSORBS[i]] if fix.ABSORBS[i] >= 0 else 0.0))
-    noise[fix.X] = noise[fix.Z] = _LEAP_SD**2 if leap else _WANDER**2 * seconds
+    noise[fix.X] = noise[fix.Z] = _LEAP_SD**2 if leap else sds[fix.X] ** 2 * seconds
 
     course, pace = heading + state[fix.HEADING] - moved[motion.TURN_RATE] / 2, 1 + state[fix.PACE]
     left, front = moved[motion.SPEED_LEFT], moved[motion.SPEED_FRONT]

@@ -3,25 +3,29 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from core.body.motion import POSE, POSE_RATE, RATE, TURN_RATE
+from core.body.motion import RATE, SPEED_FRONT, SPEED_LEFT
 from core.tracking import refine
 from core.tracking.belief import Belief, Step
 from core.tracking.confidence import Confidence, assess
 from core.tracking.evidence import Evidence, Witness
 from core.tracking.fixed_lag import FixedLag
 from core.tracking.flips import Flip, flipped
+from core.tracking.footing import Footing
+from core.tracking.guess import Guess, guess, steady
 from core.tracking.modes import Mode, ModeFinder
 from core.tracking.motion_model import MotionModel
 from core.tracking.particles import ParticleOptimiser, Particles
+from core.tracking.senses import WHOLE
 from core.tracking.sighting import Sighting
 
-_BELIEF_LAG, _FIT_LAG = 3.0, 1.5  # Seconds.
+_BELIEF_LAG, _GUESS_LAG, _FIT_LAG = 3.0, 0.5, 1.5  # Seconds.
 _LONGEST_GAP = 0.5  # Seconds without a sighting, after which the next one starts afresh.
 _LONGEST_STEP, _TOP_SPEED = 0.5, 12.0  # Metres, and metres a second.
+_BELT_SPEED = 0.6  # Metres a second. A gait this fast that gets nowhere is on a treadmill.
 _EARLY = 0.25  # Of a model frame, by which a tick may come early: timestamps are never exact.
 
 
@@ -55,12 +59,21 @@ class _Tick:
 
 
 @dataclass(frozen=True, eq=False)
+class _Guessed:
+    guess: Guess
+    sighting: Sighting
+    tick: _Tick
+    mode: Mode
+    particles: Particles
+    thoughts: Thoughts | None
+
+
+@dataclass(frozen=True, eq=False)
 class _Fitted:
     fit: refine.Fit
-    particles: Particles
-    activity: str
+    guessed: _Guessed
     confidence: Confidence
-    thoughts: Thoughts | None
+    on_floor: bool
 
 
 @dataclass(eq=False)
@@ -68,9 +81,10 @@ class _Stretch:
     """What is remembered while the person stays in view. The belief has run up to the time `clock`."""
 
     clock: float
-    witness: Witness = field(default_factory=Witness)
+    witness: Witness
     tick: _Tick | None = None
     chosen: tuple[_Tick, Mode, Particles, Thoughts | None] | None = None
+    guess: Guess | None = None
     fitted: _Fitted | None = None
 
     def is_broken_by(self, time: float, sighting: Sighting | None) -> bool:
@@ -94,7 +108,11 @@ class PoseTracker:
         self._find_mode = ModeFinder(model)
         self._optimise = ParticleOptimiser(model)
         self._ticks: FixedLag[_Tick, np.ndarray] = FixedLag(0 if causal else _BELIEF_LAG, self._smooth_ticks)
+        self._guesses: FixedLag[_Guessed, tuple[np.ndarray, float]] = FixedLag(
+            0 if causal else _GUESS_LAG, lambda items: steady([item.guess for item in items])
+        )
         self._fits: FixedLag[_Fitted, np.ndarray] = FixedLag(0 if causal else _FIT_LAG, self._smooth_fits)
+        self._plant = Footing()
         self._stretch: _Stretch | None = None
         self._seen: deque[bool] = deque()  # For each frame still owed, whether anybody was in it.
         self._ready: deque[Estimate | None] = deque()
@@ -105,7 +123,7 @@ class PoseTracker:
             self._end_stretch()
         self._seen.append(sighting is not None)
         if sighting:
-            self._stretch = self._stretch or _Stretch(time)
+            self._stretch = self._stretch or _Stretch(time, Witness(sighting))
             self._observe(self._stretch, sighting)
         return self._release()
 
@@ -117,7 +135,7 @@ class PoseTracker:
         last, ticks = stretch.tick, math.floor((sighting.time - stretch.clock) * RATE + _EARLY)
         if last and ticks < 1:
             if self._causal:
-                self._fit(stretch, last, last.step.belief, sighting)
+                self._guess(stretch, last, last.step.belief, sighting)
             else:
                 last.sightings.append(sighting)
             return
@@ -130,37 +148,39 @@ class PoseTracker:
             step = self._belief.start(evidence)
         stretch.tick = _Tick(step, evidence, [sighting])
         stretch.clock += ticks / RATE
-        self._fit_ticks(stretch, self._ticks.push(sighting.time, stretch.tick))
+        self._guess_ticks(stretch, self._ticks.push(sighting.time, stretch.tick))
 
-    def _fit_ticks(self, stretch: _Stretch, released: list[tuple[_Tick, np.ndarray]]) -> None:
+    def _guess_ticks(self, stretch: _Stretch, released: list[tuple[_Tick, np.ndarray]]) -> None:
         for tick, belief in released:
             for sighting in tick.sightings:
-                self._fit(stretch, tick, belief, sighting)
+                self._guess(stretch, tick, belief, sighting)
 
-    def _fit(self, stretch: _Stretch, tick: _Tick, belief: np.ndarray, sighting: Sighting) -> None:
+    def _guess(self, stretch: _Stretch, tick: _Tick, belief: np.ndarray, sighting: Sighting) -> None:
         if stretch.chosen is None or stretch.chosen[0] is not tick:
             states, belief = flipped(self._flips, sighting.time, tick.step.states, belief)
             mode = self._find_mode(states, belief, stretch.chosen and stretch.chosen[1])
             thoughts = self._thoughts(states, belief, mode, tick.evidence) if self._thinking_aloud else None
             stretch.chosen = tick, mode, self._optimise(mode, tick.evidence), thoughts
         _, mode, particles, thoughts = stretch.chosen
-        frame, heading = particles.frame, particles.view - tick.sightings[0].azimuth
-        if since := sighting.time - tick.sightings[0].time:
-            frame, heading = frame.copy(), heading + since * frame[TURN_RATE]
-            frame[POSE] += since * frame[POSE_RATE]
+        since = sighting.time - tick.sightings[0].time
+        stretch.guess = guess(stretch.guess, particles, since, sighting, self._model, self._causal)
+        guessed = _Guessed(stretch.guess, sighting, tick, mode, particles, thoughts)
+        self._fit(stretch, self._guesses.push(sighting.time, guessed))
 
-        last = stretch.fitted
-        fit = refine.refine(last.fit if last else None, frame, heading, sighting)
-        confidence = assess(
-            last.confidence if last else None,
-            sighting,
-            fit.explained,
-            mode.share,
-            tick.step.strangeness,
-            self._causal,
-        )
-        stretch.fitted = _Fitted(fit, particles, self._model.activities[mode.activity], confidence, thoughts)
-        self._keep(self._fits.push(sighting.time, stretch.fitted))
+    def _fit(self, stretch: _Stretch, released: list[tuple[_Guessed, tuple[np.ndarray, float]]]) -> None:
+        for item, (frame, heading) in released:
+            last, sighting = stretch.fitted, item.sighting
+            on_treadmill = item.tick.evidence.stationary and abs(frame[SPEED_FRONT]) > _BELT_SPEED
+            if on_treadmill or sighting.camera_moves:
+                frame[[SPEED_LEFT, SPEED_FRONT]] = 0
+            fit = refine.refine(last and last.fit, frame, heading, sighting, self._causal)
+            signs = (fit.explained, item.mode.share, item.tick.step.strangeness)
+            confidence = assess(last and last.confidence, sighting, item.guess, *signs, self._causal)
+            on_floor = (
+                sighting.framed and sighting.framing == WHOLE and not (on_treadmill or sighting.camera_moves)
+            )
+            stretch.fitted = _Fitted(fit, item, confidence, on_floor)
+            self._keep(self._fits.push(sighting.time, stretch.fitted))
 
     def _thoughts(self, states: np.ndarray, belief: np.ndarray, mode: Mode, evidence: Evidence) -> Thoughts:
         activities = self._model.states.activities[states]
@@ -173,13 +193,20 @@ class PoseTracker:
 
     def _end_stretch(self) -> None:
         if self._stretch:
-            self._fit_ticks(self._stretch, self._ticks.flush())
+            self._guess_ticks(self._stretch, self._ticks.flush())
+            self._fit(self._stretch, self._guesses.flush())
             self._keep(self._fits.flush())
         self._stretch = None
 
     def _keep(self, released: list[tuple[_Fitted, np.ndarray]]) -> None:
         self._ready += [
-            Estimate(scene, item.particles, item.activity, item.confidence, item.thoughts)
+            Estimate(
+                scene,
+                item.guessed.particles,
+                self._model.activities[item.guessed.mode.activity],
+                item.confidence,
+                item.guessed.thoughts,
+            )
             if item.confidence.human
             else None
             for item, scene in released
@@ -195,4 +222,7 @@ class PoseTracker:
         return self._belief.smooth([tick.step for tick in ticks])
 
     def _smooth_fits(self, fitted: Sequence[_Fitted]) -> list[np.ndarray]:
-        return refine.smooth([item.fit for item in fitted])
+        scenes = zip(fitted, refine.smooth([item.fit for item in fitted]), strict=True)
+        return list(
+            self._plant([(item.fit.time, scene, item.fit.frame, item.on_floor) for item, scene in scenes])
+        )

@@ -28,11 +28,15 @@ def alt_moments(mask: np.ndarray, order: int, taper: float = np.inf, lean: float
     """
     if mask.ndim != 2:
         raise ValueError(f"Need a mask (H, W), got {mask.shape}")
-    return _alt_moments(np.ascontiguousarray(mask, dtype=np.uint8), *_tables(order, taper), taper, lean)
+    runs = find_runs(np.ascontiguousarray(mask, dtype=np.uint8), lean)
+    extents = run_extents(runs)
+    moments = run_moments(runs, extents, *moment_tables(order, taper), taper)
+    extents[MEAN_U] += lean * extents[MEAN_V]
+    return np.concatenate([extents, moments])
 
 
 @cache
-def _tables(order: int, taper: float) -> tuple[np.ndarray, np.ndarray]:
+def moment_tables(order: int, taper: float) -> tuple[np.ndarray, np.ndarray]:
     """The running integral of each weighted power of u, so that a run of pixels costs two look-ups."""
     step = 2 * _REACH / _STEPS
     u = -_REACH + step * (np.arange(_STEPS)[:, None] + 0.5)
@@ -41,7 +45,7 @@ def _tables(order: int, taper: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _find_runs(mask: np.ndarray, lean: float) -> np.ndarray:
+def find_runs(mask: np.ndarray, lean: float) -> np.ndarray:
     """(R, 3): the row, and the left and right edge, of each horizontal run, with the lean sheared away."""
     height, width = mask.shape
     runs, count = np.empty((height * ((width + 1) // 2), 3)), 0
@@ -60,10 +64,7 @@ def _find_runs(mask: np.ndarray, lean: float) -> np.ndarray:
 
 
 @kernel
-def _alt_moments(
-    mask: np.ndarray, integrals: np.ndarray, powers: np.ndarray, taper: float, lean: float
-) -> np.ndarray:
-    runs = _find_runs(mask, lean)
+def run_extents(runs: np.ndarray) -> np.ndarray:
     area = sum_u = sum_v = sum_uu = sum_vv = 0.0
     for r in range(len(runs)):
         row, left, right = runs[r, 0], runs[r, 1], runs[r, 2]
@@ -74,7 +75,14 @@ def _alt_moments(
         sum_vv += (right - left) * (row**2 + 1 / 12)
     mean_u, mean_v = sum_u / area, sum_v / area
     sd_u, sd_v = np.sqrt(sum_uu / area - mean_u**2), np.sqrt(sum_vv / area - mean_v**2)
+    return np.array((area, mean_u, mean_v, sd_u, sd_v))
 
+
+@kernel
+def run_moments(
+    runs: np.ndarray, extents: np.ndarray, integrals: np.ndarray, powers: np.ndarray, taper: float
+) -> np.ndarray:
+    area, mean_u, mean_v, sd_u, sd_v = extents
     size = integrals.shape[1]
     sums, across = np.zeros((size, size)), np.empty(size)
     for r in range(len(runs)):
@@ -93,14 +101,7 @@ def _alt_moments(
                 sums[q, p] += weight * across[p]
             weight *= v
 
-    out = np.empty(N_EXTENTS + len(powers))
-    out[AREA], out[MEAN_U], out[MEAN_V], out[SD_U], out[SD_V] = (
-        area,
-        mean_u + lean * mean_v,
-        mean_v,
-        sd_u,
-        sd_v,
-    )
+    out = np.empty(len(powers))
     for m in range(len(powers)):
-        out[N_EXTENTS + m] = sums[powers[m, 1], powers[m, 0]]
+        out[m] = sums[powers[m, 1], powers[m, 0]]
     return out

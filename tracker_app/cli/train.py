@@ -14,6 +14,16 @@ def train(
     mocap: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where a recipe's takes are, if not beside it.")
     ] = None,
+    mapping: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Which joint is which, if their names are not recognised."),
+    ] = None,
+    extend: Annotated[
+        bool, typer.Option("--extend", help="Add the motion to the shipped repertoire, or to --model.")
+    ] = False,
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The model that --extend adds to.")
+    ] = None,
 ) -> None:
     """Learn a motion model from motion capture."""
     from core.jit import on_compiling
@@ -21,5 +31,5 @@ def train(
     from tracker_app.training import train_to_file
 
     with on_compiling(say), progress_bars() as progress:
-        report = train_to_file(inputs, output, progress, mocap=mocap)
+        report = train_to_file(inputs, output, progress, mocap, mapping, extend, model)
     say(report)

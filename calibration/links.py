@@ -1,0 +1,68 @@
+"""One chain through several latent spaces."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+
+from calibration.gestures import LEFT_ARM, RIGHT_ARM
+from calibration.spaces import FRAME_SCALES
+from core.body.skeleton import POSE_SIZE
+from core.tracking.motion_model import MotionModel, States
+
+_LINKS = 4
+_CHANCE = 0.01  # In a step, of crossing to the same motion in another space.
+_REACH = 0.5  # The distance between scaled frames at which that has fallen to a third.
+_ARMS = np.concatenate([LEFT_ARM, RIGHT_ARM])
+_ARM_WEIGHT = 0.5
+
+
+def joined(chains: Sequence[States]) -> States:
+    """Side by side, each with a share of the prior in proportion to its size."""
+    width, start, spaces, parts = max(chain.successors.shape[1] for chain in chains), 0, 0, []
+    for chain in chains:
+        padding = ((0, 0), (0, width - chain.successors.shape[1]))
+        parts.append(
+            replace(
+                chain,
+                spaces=chain.spaces + spaces,
+                prior=chain.prior * len(chain.prior),
+                successors=np.pad(chain.successors, padding, mode="edge") + start,
+                chances=np.pad(chain.chances, padding),
+            )
+        )
+        start, spaces = start + len(chain.prior), parts[-1].spaces[-1] + 1
+    states = States(
+        *(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(States))
+    )
+    return replace(states, prior=states.prior / states.prior.sum())
+
+
+def linked(model: MotionModel, first_new: int) -> MotionModel:
+    """With links between alike states of different spaces, of which one at least is `first_new` or later."""
+    states = model.states
+    if len(model.spaces) == 1:
+        return model
+    scales = FRAME_SCALES.copy()
+    scales[np.append(_ARMS, POSE_SIZE + _ARMS)] *= _ARM_WEIGHT
+    points = (model.state_frames * scales / _REACH).astype(np.float32)
+    norms, targets, chances = (points**2).sum(axis=1), [], []
+    for space in range(len(model.spaces)):
+        own = states.spaces == space
+        others = np.flatnonzero(~own & (np.maximum(states.spaces, space) >= first_new))
+        distances = norms[own, None] + norms[others] - 2 * points[own] @ points[others].T
+        nearest = np.argpartition(distances, _LINKS, axis=1)[:, :_LINKS]
+        targets.append(others[nearest])
+        chances.append(_CHANCE / _LINKS / (1 + np.take_along_axis(distances, nearest, axis=1) / 2) ** 3)
+    successors, chances = (
+        np.hstack([states.successors, np.vstack(targets)], dtype=np.int32),
+        np.hstack([states.chances, np.vstack(chances)], dtype=np.float32),
+    )
+    # A twin's links are the twins of its own, whichever way rounding broke the ties.
+    successors[1::2], chances[1::2] = successors[::2] ^ 1, chances[::2]
+    return replace(
+        model,
+        states=replace(
+            states, successors=successors, chances=chances / np.maximum(chances.sum(axis=1, keepdims=True), 1)
+        ),
+    )

@@ -1,0 +1,87 @@
+"""Two small networks, trained on our own renders.
+
+The eye turns a silhouette's grid into a percept, whose best directions join the Alt moments as features. The
+hand takes a percept and the GP's pose, and amends the pose where the silhouette plainly shows another: arms
+that no take had with those legs. It also says how far out each joint is likely to be.
+
+Both are run on the picture and on its mirror image, so that neither side of the body is favoured.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.body.skeleton import MIRRORED, N_JOINTS, N_ROTATING, POSE_SIZE, mirror_pose
+from core.jit import add_scaled, kernel
+from core.vision.features import MIRRORED_GRID
+
+HYPOTHESIS_SIZE = POSE_SIZE + 4  # A pose, and two harmonics of its view.
+# What the hand gives: a pose of its own, a turn, a gate for each joint, and the log of each joint's error.
+TURN, GATES, ERRORS = POSE_SIZE, POSE_SIZE + 1, POSE_SIZE + 1 + N_ROTATING
+AMENDMENT_SIZE = ERRORS + N_JOINTS
+USUAL_ERROR = 0.05  # Metres.
+_REFLECTION = mirror_pose(np.arange(1.0, POSE_SIZE + 1))
+_SOURCES, _SIGNS = np.abs(_REFLECTION).astype(int) - 1, np.sign(_REFLECTION)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Three layers each, with ReLUs between. A layer is (inputs + 1, outputs); its last row is the bias."""
+
+    eye: tuple[np.ndarray, np.ndarray, np.ndarray]
+    hand: tuple[np.ndarray, np.ndarray, np.ndarray]
+
+    def amend(
+        self, percept: np.ndarray, usual: np.ndarray, pose: np.ndarray, view: float
+    ) -> tuple[np.ndarray, float, np.ndarray]:
+        """The pose, the radians to add to its view, and the expected error (J,) of each joint."""
+        return _amend(self.hand, percept, usual, pose, view)
+
+
+@kernel
+def _run(layers: tuple, values: np.ndarray) -> np.ndarray:
+    """Most cells are empty and most units silent, and skipping their rows beats a matrix product."""
+    for depth in range(len(layers)):
+        layer, live, count = layers[depth], np.empty(len(values), dtype=np.int64), 0
+        for i in range(len(values)):
+            live[count] = i
+            count += values[i] > 0 if depth else values[i] != 0
+        out = layer[-1].copy()
+        for i in live[:count]:
+            add_scaled(out, values[i], layer[i])
+        values = out
+    return values
+
+
+@kernel
+def perceive(eye: tuple, grid: np.ndarray) -> np.ndarray:
+    """(2, H): the percept of a grid, and of its mirror image."""
+    percept, flipped = np.empty((2, eye[2].shape[1]), dtype=np.float32), np.empty_like(grid)
+    for i in range(len(grid)):
+        flipped[i] = grid[MIRRORED_GRID[i]]
+    for side in range(2):
+        for i, value in enumerate(_run(eye, flipped if side else grid)):
+            percept[side, i] = value
+    return percept
+
+
+@kernel
+def _amend(hand: tuple, percept: np.ndarray, usual: np.ndarray, pose: np.ndarray, view: float) -> tuple:
+    amended, errors, turn, size = np.zeros(POSE_SIZE), np.zeros(N_JOINTS), 0.0, 2 * percept.shape[1]
+    given = np.empty(size + HYPOTHESIS_SIZE, dtype=np.float32)
+    for side in range(2):
+        sign = 1 - 2 * side
+        for i in range(size // 2):
+            given[i], given[size // 2 + i] = percept[side, i], percept[side, i] - usual[side, i]
+        for i in range(POSE_SIZE):
+            given[size + i] = _SIGNS[i] * pose[_SOURCES[i]] if side else pose[i]
+        given[-4], given[-3] = np.cos(view), sign * np.sin(view)
+        given[-2], given[-1] = np.cos(2 * view), sign * np.sin(2 * view)
+        out = _run(hand, given)
+        for i in range(POSE_SIZE):
+            value = given[size + i] + (out[i] - given[size + i]) / (1 + np.exp(-out[GATES + i // 3]))
+            amended[_SOURCES[i] if side else i] += (_SIGNS[i] if side else 1.0) * value / 2
+        for j in range(1, N_JOINTS):
+            errors[MIRRORED[j] if side else j] += USUAL_ERROR * np.exp(min(out[ERRORS + j], 3.0)) / 2
+        turn += sign * out[TURN] / 2
+    return amended, turn, errors
