@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import groupby, takewhile
 
 import cv2
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from core.errors import InputError
@@ -18,7 +19,7 @@ from tracker_app.results import TrackedPose
 from tracker_app.sources import open_source
 from tracker_app.sources.frame import Frame
 from tracker_app.sources.source import Source
-from tracker_app.stages import Follower, Observation, Observer, Spotter
+from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_reader
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
 _FRAMES_AHEAD = 3
@@ -113,13 +114,20 @@ class Pipeline:
             yield from ((poses, None) for poses in self._counted(follower.finish()))
 
     def _capture(self, keep_frames: bool) -> Generator[tuple[Observation, Frame | None], None, None]:
-        observe, end = None, self.options.duration or float("inf")
-        with self._ahead(self.source.frames(), _FRAMES_AHEAD, "decoding", keep_frames) as frames:
+        observe = None
+        with self._ahead(self._decode(), _FRAMES_AHEAD, "decoding", keep_frames) as decoded:
+            for frame, pixels in decoded:
+                observe = observe or self._observer(frame)
+                yield observe(frame, pixels), frame if keep_frames else None
+
+    def _decode(self) -> Generator[tuple[Frame, np.ndarray], None, None]:
+        pixels_of, end = None, self.options.duration or float("inf")
+        with closing(self.source.frames()) as frames:
             for frame in frames:
                 if self.stopped or frame.time >= end - 1e-6:
                     return
-                observe = observe or self._observer(frame)
-                yield observe(frame), frame if keep_frames else None
+                pixels_of = pixels_of or pixel_reader(frame, self.options)
+                yield frame, pixels_of(frame)
 
     def _observer(self, first: Frame) -> Observer:
         observer = Observer(first, self.options, self.model, self.source.samples, self.announce)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from core.camera import Lens
 from core.errors import InputError
 from core.tracking.motion_model import MotionModel
@@ -37,6 +39,12 @@ class Observation(NamedTuple):
     hint: Hint | None
 
 
+def pixel_reader(first: Frame, options: Options) -> Callable[[Frame], np.ndarray]:
+    """From frames like the first to the small pictures or masks in which people are found."""
+    size = shrunk(first.size, WORKING_SIZE)
+    return lambda frame: frame.mask(size) if options.masks else frame.picture(size)
+
+
 class Spotter:
     """Finds the people in frames like the first. `samples` of the scene are asked for only if needed."""
 
@@ -48,10 +56,10 @@ class Spotter:
         announce: Callable[[str], None] = lambda _: None,
     ) -> None:
         check_size("The picture", *first.size)
-        self._masks, self._size = options.masks, shrunk(first.size, WORKING_SIZE)
-        self._scale = self._size[0] / first.size[0]
+        self._pixels_of, size = pixel_reader(first, options), shrunk(first.size, WORKING_SIZE)
+        self._scale = size[0] / first.size[0]
         self.lens, self.roster = options.lens(first.size), Roster(options.people)
-        lens = self.lens.resized(*self._size)
+        lens = self.lens.resized(*size)
         self._picks: deque[tuple[float, float, float]] = deque()
         self.extract: MaskExtractor | Extractor = (
             MaskExtractor(lens, self.roster)
@@ -59,10 +67,11 @@ class Spotter:
             else choose_extractor(first, lens, self.roster, options, samples, announce)
         )
 
-    def __call__(self, frame: Frame) -> View:
+    def __call__(self, frame: Frame, pixels: np.ndarray | None = None) -> View:
+        """The frame's `pixels` may have been read already, on another thread."""
         while self._picks and self._picks[0][2] <= frame.time:
             self.roster.ask_for(*self._picks.popleft()[:2])
-        return self.extract(frame.time, frame.mask(self._size) if self._masks else frame.picture(self._size))
+        return self.extract(frame.time, self._pixels_of(frame) if pixels is None else pixels)
 
     def pick(self, u: float, v: float, time: float = -math.inf) -> None:
         """Make person 0 of whoever is at a pixel of the full frame at that time. Safe from any thread."""
@@ -98,8 +107,8 @@ class Observer:
     ) -> None:
         self.spotter, self._model = Spotter(first, options, samples, announce), model
 
-    def __call__(self, frame: Frame) -> Observation:
-        view = self.spotter(frame)
+    def __call__(self, frame: Frame, pixels: np.ndarray | None = None) -> Observation:
+        view = self.spotter(frame, pixels)
         people = {
             number: Sighted(who, sight(frame.time, silhouette, self._model), trouble)
             for number, (who, silhouette, trouble) in view.people.items()

@@ -22,10 +22,10 @@ from core.vision.segmenter import Network, chances, crispness, crop_for, search,
 from core.vision.silhouette import Silhouette, covered_by, find_figures
 
 # Seconds between looks at a numbered person with no background, at one with a background, and at the rest.
-_GAP_ALONE, _GAP_BACKED, _GAP_BYSTANDER = 0.08, 0.16, 0.3
+_GAP_ALONE, _GAP_BACKED, _GAP_BYSTANDER = 0.08, 0.19, 0.3
 _UPKEEP_SECONDS = 0.25
-_SEARCH_EAGER, _SEARCH_IDLE = 0.09, 0.45  # Seconds between searches for somebody, and for somebody else.
-_LOST_SECONDS = 0.5  # For this long, the network keeps looking where somebody should be.
+_SEARCH_EAGER, _SEARCH_IDLE = 0.15, 0.6  # Seconds between searches for somebody, and for somebody else.
+_LOST_SECONDS = 1.0  # For this long, each search also looks where somebody should be.
 _BYSTANDERS = 2
 _SHRINKING = 0.5  # Heights a second.
 _STILL_CRISP = 0.35  # Somebody who is being followed may blur, but not dissolve into a bush.
@@ -44,9 +44,10 @@ class NetworkFinder:
         if upkeep := time - self._kept_up >= _UPKEEP_SECONDS:
             self._earlier.append(picture)
             self._kept_up = time
-        gaps = self._places(time, roster, _GAP_BACKED if background else _GAP_ALONE)
         followed = any(p.seen == self._time and roster.satisfies(p) for p in roster.numbered())
-        if time - self._searched >= (_SEARCH_IDLE if followed else _SEARCH_EAGER):
+        searching = time - self._searched >= (_SEARCH_IDLE if followed else _SEARCH_EAGER)
+        gaps = self._places(time, roster, _GAP_BACKED if background else _GAP_ALONE, searching)
+        if searching:
             known = [person.expected(time) for person in roster.people if person.seen == self._time]
             gaps |= {figure.box: 0 for figure in self._search(picture, background, roster, known)}
             self._searched = time
@@ -63,7 +64,7 @@ class NetworkFinder:
             if look is None or time - look.time >= gap:
                 crop = crop_for(place, picture.shape)
                 look = Look(time, picture, crop, chances(self._network, picture, crop))
-            found = self._figures(time, picture, background, place, look)
+            found = self._figures(time, picture, background, place, look, finely=gap <= _GAP_ALONE)
             if found:
                 self._looks[look] = place
             figures += found
@@ -73,14 +74,14 @@ class NetworkFinder:
         self._time = time
         return figures
 
-    def _places(self, time: float, roster: Roster, gap: float) -> dict[Box, float]:
+    def _places(self, time: float, roster: Roster, gap: float, searching: bool) -> dict[Box, float]:
         """Where people should be, and how often the network is to look there."""
         numbered = roster.numbered()
         others = [person for person in roster.people if person not in numbered and person.seen == self._time]
         gaps = {person.expected(time): _GAP_BYSTANDER for person in others[:_BYSTANDERS]}
         for person in numbered:
-            if time - person.seen < _LOST_SECONDS:
-                gaps[person.expected(time)] = gap if roster.satisfies(person) else 2 * gap
+            if person.seen == self._time or (searching and time - person.seen < _LOST_SECONDS):
+                gaps[person.expected(time)] = gap if roster.satisfies(person) else _GAP_BYSTANDER
         return {box: gap for box, gap in gaps.items() if area(box)}
 
     def _search(
@@ -99,10 +100,16 @@ class NetworkFinder:
         return found
 
     def _figures(
-        self, time: float, picture: np.ndarray, background: Background | None, place: Box, look: Look
+        self,
+        time: float,
+        picture: np.ndarray,
+        background: Background | None,
+        place: Box,
+        look: Look,
+        finely: bool,
     ) -> list[Silhouette]:
         crop = crop_for(place, picture.shape)
-        chance = look.chance if look.time == time else look.carried(picture, crop, finely=not background)
+        chance = look.chance if look.time == time else look.carried(picture, crop, finely)
         if background:
             mask = fuse(chance, crop, place, picture, self._earlier[0], background)
         else:
