@@ -179,6 +179,47 @@ def test_somebody_who_stands_still_for_minutes_while_the_light_drifts_does_not_f
     assert overlaps(views, masks).min() > 0.85
 
 
+def test_a_starved_encoder_makes_no_ghosts(rng):
+    """Each key frame gets the colours of the blocks wrong in another way."""
+    errors = rng.integers(-16, 17, (5, 12, 20, 3)).repeat(16, axis=1).repeat(16, axis=2)[:, : LENS.height]
+    masks = [NOBODY] * 40 + crossing()
+    images = [np.uint8(shot((mask, RED)) + errors[i // 18]) for i, mask in enumerate(masks)]
+    views, _ = watch(images, live=True, silhouettes="background")
+    assert not any(each.people for each in views[:40])
+    assert np.median(overlaps(views, masks)[40:]) > 0.8
+
+
+@pytest.mark.parametrize("card", [0, 200, None], ids=["black", "white", "another scene"])
+@pytest.mark.parametrize("seconds", [0.5, 1.5])
+def test_a_title_does_not_spoil_the_background(fetches, card, seconds):
+    title = [view((-50, 25))[::-1] if card is None else 0 * view() + np.uint8(card)] * int(seconds * RATE)
+    views, _ = watch(title + [shot((mask, RED)) for mask in crossing()])
+    assert fetches == []
+    assert overlaps(views, [NOBODY] * len(title) + crossing()).min() > 0.85
+
+
+def test_a_camera_that_starts_black_learns_the_room_again():
+    masks = [NOBODY] * 45 + crossing()
+    views, _ = watch([shot((mask, RED)) * np.uint8(i > 20) for i, mask in enumerate(masks)], live=True)
+    assert overlaps(views, masks).min() > 0.85
+
+
+@pytest.mark.usefixtures("cached")
+def test_a_pan_too_fast_to_follow_still_counts_as_a_move():
+    images = [shot((mask, RED), scene=np.roll(view(), 37 * i, axis=1)) for i, mask in enumerate(marching())]
+    views, method = watch(images)
+    assert method == "the network alone"
+    assert all(each.people[0].silhouette.camera_moves for each in views[RATE:])
+
+
+@pytest.mark.usefixtures("cached")
+@pytest.mark.parametrize("shape", [(32, 32), (32, 8192), (3000, 33)])
+@pytest.mark.parametrize("silhouettes", ["background", "network"])
+def test_pictures_of_any_shape_have_nobody_in_them(rng, shape, silhouettes):
+    images = [rng.integers(90, 130, shape, dtype=np.uint8) for _ in range(4)]
+    assert not any(each.people for each in watch(images, silhouettes=silhouettes)[0])
+
+
 def test_darkness_is_named():
     views, _ = watch([lit(view(), 0.1)] * 3, live=True)
     assert views[-1].hint is Hint.DARK

@@ -77,6 +77,15 @@ def test_the_main_person_of_a_file_need_not_come_first():
     assert overlaps(views, main)[14:].min() > 0.85
 
 
+def test_number_0_is_kept_for_the_main_person_of_a_file():
+    main, other = [NOBODY] * 10 + NEAR, FAR[:15] + [NOBODY] * (len(NEAR) - 5)
+    views, _ = watch(
+        [shot((far, BLUE), (near, RED)) for near, far in zip(main, other, strict=True)], people=2
+    )
+    assert overlaps(views, main, 0).min() > 0.85
+    assert overlaps(views, other, 1).min() > 0.8
+
+
 def test_somebody_who_comes_back_gets_their_number_back():
     gone = [NOBODY] * 30
     reds, blues = NEAR[:12] + gone + [NOBODY] * 8 + NEAR[:12], FAR[:12] + gone + FAR[:20]

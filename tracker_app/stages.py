@@ -15,7 +15,8 @@ from core.tracking.sighting import Sighting, sight
 from core.tracking.tracker import Estimate, PoseTracker
 from core.vision.extractor import Extractor, MaskExtractor, View
 from core.vision.hints import Hint
-from core.vision.people import Person, Roster
+from core.vision.people import Roster
+from core.vision.person import Person
 from core.vision.silhouette import Silhouette
 from tracker_app.method import choose_extractor
 from tracker_app.options import Options

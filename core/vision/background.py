@@ -3,27 +3,32 @@
 A picture is a uint8 array (3, H, W) of Y, U and V at video levels, which is what decoders give for free.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 
 from core.jit import kernel
 from core.vision import lighting
-from core.vision.boxes import Box
+from core.vision.boxes import Box, region, whole
 from core.vision.subtraction import BLACK, changes
 
 SQUARE = np.ones((3, 3), np.uint8)
+ANOTHER_SCENE = 0.5  # The share of a picture that differs.
 _SPREADS = 3.0  # Quartile spreads that a pixel may stray.
 _TREMBLE = 0.12  # The share of an edge's height that a trembling tripod moves.
 _RELIT = 0.12  # The share of the scene that must newly differ before a change of light is suspected.
 _FEWEST_SIGHTS = 3  # Of a place. The network now and then misses a foot.
+_MOST_NOISE = 12  # Levels.
+_MARKED_LUMA, _MARKED_SHARE, _MARKED_CHROMA = 7, 0.15, 15  # Levels, and a share of the brightness.
+_DIMMEST = 0.2  # The gain below which a picture teaches nothing.
 _DEAD_BAND = 2  # Levels. Were slow changes of exposure learned, they would be missed behind a still person.
 
 
 class Background:
     """`picture`; `restlessness` (2, H, W), how far luma and chroma stray with nobody there; `known` (H, W),
-    1 where the scene has been seen; and `exposure`, as of the last picture that was met.
+    1 where the scene has been seen; and as of the last picture that was met, the `exposure`, and `misfit`,
+    the share of the scene that differs all the same.
     """
 
     def __init__(self, samples: Sequence[np.ndarray], people: Sequence[np.ndarray] = ()) -> None:
@@ -51,12 +56,18 @@ class Background:
         )
         edges = _trembling(self.picture[0]) * cv2.erode(self.known, SQUARE)
         self.restlessness = np.stack([cv2.add(luma, edges), chroma])
-        self.exposure = (1.0, 0.0, 0.0)
+        self.exposure, self.misfit = (1.0, 0.0, 0.0), 0.0
+        self._tolerated = np.zeros_like(self.restlessness)  # The part of the restlessness that wears off.
         self._sights = np.zeros_like(self.known)  # How often in a row each place has been free.
         self._usual_misfit = 0.0
 
-    def meet(self, picture: np.ndarray, people: Sequence[Box]) -> float:
-        """Take on the light of a picture. Returns the share of the scene that differs all the same."""
+    def misfit_of(self, picture: np.ndarray) -> float:
+        return lighting.exposure(
+            picture, self.picture, self.restlessness, *lighting.grid_outside((), picture.shape)
+        )[1]
+
+    def meet(self, picture: np.ndarray, people: Sequence[Box]) -> None:
+        """Take on the light of a picture."""
         grid = lighting.grid_outside(people, picture.shape)
         self.exposure, misfit = lighting.exposure(picture, self.picture, self.restlessness, *grid)
         if misfit > self._usual_misfit + _RELIT:
@@ -65,8 +76,14 @@ class Background:
             if rest < 0.7 * misfit:
                 self.picture, self.exposure, misfit = relit, exposure, rest
             self._usual_misfit = misfit
-        self._usual_misfit = min(self._usual_misfit, misfit)
-        return misfit
+        self.misfit, self._usual_misfit = misfit, min(self._usual_misfit, misfit)
+
+    def is_outdated_by(self, picture: np.ndarray) -> bool:
+        """Whether the picture that was last met shows another scene."""
+        return (
+            self.misfit > ANOTHER_SCENE
+            and self.differences(picture, whole(picture.shape))[1].mean() > ANOTHER_SCENE / 2
+        )
 
     def changes(self, picture: np.ndarray, box: Box, row_step: int = 1) -> np.ndarray:
         return changes(picture, self.picture, self.restlessness, self.exposure, box, row_step)
@@ -79,9 +96,43 @@ class Background:
 
     def learn(self, picture: np.ndarray, free: np.ndarray, step: int) -> None:
         """Where `free` (H, W) is 1, a running median takes a step of some levels, and gaps are filled."""
+        if self.exposure[0] < _DIMMEST:
+            return
         _learn(self.picture, self.known, picture, free, self.exposure, step)
         self._sights = (self._sights + 1) * free
         self.known |= self._sights >= _FEWEST_SIGHTS
+
+    def differences(self, picture: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
+        """Over a box: how far luma and chroma are off (2, H, W), and 1 where that is marked (H, W)."""
+        now, (luma, u, v) = picture[region(box)], self.lit(box)
+        gaps = np.stack([cv2.absdiff(now[0], luma), cv2.max(*map(cv2.absdiff, now[1:], (u, v)))])
+        marked = (gaps[0] > cv2.convertScaleAbs(luma, alpha=_MARKED_SHARE, beta=_MARKED_LUMA)) | (
+            gaps[1] > _MARKED_CHROMA
+        )
+        return gaps, marked.view(np.uint8)
+
+    def lit(self, box: Box) -> Iterator[np.ndarray]:
+        """Each plane of the scene within a box, as exposed now."""
+        gain, shift_u, shift_v = self.exposure
+        for plane, scale, offset in zip(
+            self.picture[region(box)], (gain, 1, 1), (BLACK * (1 - gain), shift_u, shift_v), strict=True
+        ):
+            yield cv2.convertScaleAbs(plane, alpha=scale, beta=offset)
+
+    def tolerate(self, picture: np.ndarray) -> None:
+        """Take the differences that are not marked for noise, until the background has calmed down."""
+        gaps, marked = self.differences(picture, whole(picture.shape))
+        noise = np.stack(
+            [cv2.blur(np.minimum(gap, _MOST_NOISE) * (1 - marked), (9, 9)) for gap in gaps]
+        ) * np.uint8(2)
+        more = noise - np.minimum(noise, self.restlessness)
+        self.restlessness += more
+        self._tolerated += more
+
+    def calm_down(self) -> None:
+        less = np.minimum(np.minimum(self._tolerated, self.restlessness), 1)
+        self.restlessness -= less
+        self._tolerated -= less
 
     def replace(self, picture: np.ndarray, where: np.ndarray) -> None:
         """Where a 0/1 mask (H, W) says, forget what was there and how it moved."""

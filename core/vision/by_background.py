@@ -1,6 +1,6 @@
 """Finding figures as what differs from the background."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -15,6 +15,8 @@ from core.vision.trimming import trim_blur, without_cast_shadow
 
 GHOST = 0.7  # The ghostliness of an outline that somebody has left behind.
 HAUNTED = 0.15  # That of one who is partly in the background.
+_NOISY = 0.05  # The share of the scene that differs from the background.
+_LITTER = 0.27  # Of a figure.
 _COARSE = 4  # Pixels to a cell of the search over the whole picture.
 _UPKEEP_SECONDS = 0.25
 
@@ -26,39 +28,45 @@ class BackgroundFinder:
         self._lens = lens
         self._kept_up = -np.inf
         self._earlier: np.ndarray | None = None
-        self.haunting = 0.0
+        self.haunting = self._misfit = 0.0
 
     def __call__(
         self, time: float, picture: np.ndarray, background: Background, roster: Roster
     ) -> list[Silhouette]:
         places = roster.expected(time)
         upkeep = time - self._kept_up >= _UPKEEP_SECONDS
-        search = upkeep or not any(person.settled for person in roster.people)
+        if background.misfit > (_NOISY if upkeep else self._misfit + _NOISY):
+            background.tolerate(picture)
+        self._misfit = background.misfit
+        search = upkeep or roster.vacancies or not any(person.settled for person in roster.people)
         figures = [] if search else subtract(background, picture, places, self._lens)
         if not figures:
             figures = subtract(background, picture, places + changed_places(background, picture), self._lens)
-        ghostly = {
-            figure: ghostliness(figure, picture, background)
-            for figure in figures
-            if upkeep or not any(share_within(figure.box, place) > 0.5 for place in places)
-        }
-        if ghosts := [figure for figure, share in ghostly.items() if share > GHOST]:
-            figures = [figure for figure in figures if figure not in ghosts]
+
+        suspects = [f for f in figures if upkeep or not any(share_within(f.box, box) > 0.5 for box in places)]
+        if litter := [figure for figure in suspects if is_litter(figure, picture, background)]:
+            background.tolerate(picture)
+        ghostly = {f: ghostliness(f, picture, background) for f in suspects if f not in litter}
+        ghosts = [figure for figure, share in ghostly.items() if share > GHOST]
+        figures = [figure for figure in figures if figure not in litter + ghosts]
+        if ghosts:
             exorcise(background, picture, ghosts, figures)
         if upkeep:
-            largest = max(figures, key=lambda figure: figure.area, default=None)
-            share = ghostly[largest] if largest else 0
-            if largest and share > HAUNTED and self._earlier is not None:
-                background.replace(
-                    picture,
-                    covered_by(self._ghosts_in(largest, picture, self._earlier, background), picture.shape),
-                )
-            # A sliver of somebody at the picture's side has too little outline to judge by.
-            if not largest or 0 < largest.left < self._lens.width - largest.mask.shape[1]:
-                self.haunting += 0.3 * (share - self.haunting)
-            background.learn(picture, clear_of([figure.box for figure in figures], picture.shape), 1)
+            self._keep_up(picture, background, {figure: ghostly[figure] for figure in figures})
             self._kept_up, self._earlier = time, picture
         return figures
+
+    def _keep_up(self, picture: np.ndarray, background: Background, ghostly: dict[Silhouette, float]) -> None:
+        largest = max(ghostly, key=lambda figure: figure.area, default=None)
+        share = ghostly[largest] if largest else 0
+        if largest and share > HAUNTED and self._earlier is not None:
+            ghosts = self._ghosts_in(largest, picture, self._earlier, background)
+            background.replace(picture, covered_by(ghosts, picture.shape))
+        # A sliver of somebody at the picture's side has too little outline to judge by.
+        if not largest or 0 < largest.left < self._lens.width - largest.mask.shape[1]:
+            self.haunting += 0.3 * (share - self.haunting)
+        background.learn(picture, _clear_of(ghostly, picture.shape), 1)
+        background.calm_down()
 
     def _ghosts_in(
         self, figure: Silhouette, picture: np.ndarray, earlier: np.ndarray, background: Background
@@ -74,7 +82,7 @@ def exorcise(
     background: Background, picture: np.ndarray, ghosts: Sequence[Silhouette], people: Sequence[Silhouette]
 ) -> None:
     """Take the picture for the background in and around ghosts, but not where people are."""
-    around_ghosts = 1 - clear_of([ghost.box for ghost in ghosts], picture.shape)
+    around_ghosts = 1 - _clear_of(ghosts, picture.shape)
     background.replace(picture, around_ghosts & (1 - covered_by(people, picture.shape)))
 
 
@@ -98,9 +106,16 @@ def subtract(
         tallest = max(place[3] - place[1] for place in places if overlaps(place, box))
         side = 2 * min(round(tallest / 100), 3) + 1
         votes = cv2.boxFilter(mask, -1, (side, side), normalize=False)
-        mask = trim_blur((votes > 0.45 * side**2).view(np.uint8), box, picture, background)
-        figures += find_figures(mask, lens, box[:2])
+        if rough := Silhouette.cropped((votes > int(0.45 * side**2)).view(np.uint8), box, lens):
+            figures += find_figures(trim_blur(rough, picture, background), lens, rough.box[:2])
     return [without_cast_shadow(figure, picture, background) for figure in figures]
+
+
+def is_litter(figure: Silhouette, picture: np.ndarray, background: Background) -> bool:
+    """Whether hardly any of a figure differs markedly, as where a starved encoder has redrawn the scene."""
+    return (
+        cv2.countNonZero(background.differences(picture, figure.box)[1] & figure.mask) < _LITTER * figure.area
+    )
 
 
 def ghostliness(figure: Silhouette, picture: np.ndarray, background: Background) -> float:
@@ -117,9 +132,9 @@ def ghostliness(figure: Silhouette, picture: np.ndarray, background: Background)
     return old / max(old + new, 0.1 * len(now), 1)
 
 
-def clear_of(people: Sequence[Box], shape: tuple[int, ...]) -> np.ndarray:
+def _clear_of(figures: Iterable[Silhouette], shape: tuple[int, ...]) -> np.ndarray:
     """1 where no person is near, so that one who stands still is never learned."""
     free = np.ones(shape[-2:], np.uint8)
-    for box in people:
-        free[region(around(box, 0.15, shape))] = 0
+    for figure in figures:
+        free[region(around(figure.box, 0.15, shape))] = 0
     return free

@@ -13,6 +13,7 @@ _STILL = 0.7  # Pixels that a picture may shift unnoticed.
 _CELLS = 10  # Along each side. Each gives one corner at most, so that a person or a caption is outvoted.
 _FAINTEST_CORNER, _FAINTEST_EDGE = 2e-4, 20
 _FEWEST_CORNERS = 10
+_LOST = 0.08  # Of the corners, still in place.
 _CALM_SECONDS = 1.5
 _SHAKES = 4  # Moves within that time which are more than a bump.
 _SWEEP = 0.02  # Of the picture's longer side within that time: less leaves travel much as it is.
@@ -27,6 +28,7 @@ class Landmarks:
         for box in avoid:
             strength[region(scaled(box, 0.5))] = 0
         self._corners = _best_of_cells(strength, _FAINTEST_CORNER).astype(np.float32)
+        self.stayed = 1.0  # The share of them that the last picture had in place.
 
     def motion(self, luma: np.ndarray) -> np.ndarray | None:
         """The homography (3, 3) onto another picture, unless the camera has stayed or nothing can be told."""
@@ -37,7 +39,8 @@ class Landmarks:
             self._detail, detail, start, start.copy(), winSize=(13, 13), criteria=(3, 10, 0.03)
         )
         start, end = start[found[:, 0] > 0], end[found[:, 0] > 0]
-        stayed = np.count_nonzero(2 * np.linalg.norm(end - start, axis=1) < _STILL)
+        stayed = int(np.sum(2 * np.linalg.norm(end - start, axis=1) < _STILL))
+        self.stayed = stayed / len(self._corners)
         if len(start) < _FEWEST_CORNERS or stayed > 0.4 * len(start):
             return None
         agree = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=1, maxIters=100)[1][:, 0] > 0
@@ -70,15 +73,26 @@ class CameraWatch:
         self._moves: deque[tuple[float, float]] = deque()  # Times, and shares of the picture.
         self._landmarks, self._probes, self._started = Landmarks(luma), _Probes(luma), False
 
-    def __call__(self, time: float, luma: np.ndarray, people: Sequence[Box]) -> np.ndarray | None:
-        """The homography from the picture of the last move to this one, if there is a new move."""
+    def __call__(
+        self, time: float, luma: np.ndarray, people: Sequence[Box], rooted: bool
+    ) -> np.ndarray | None:
+        """The homography from the picture of the last move to this one, if there is a new move.
+
+        Unless `rooted` to a background, it takes the loss of all landmarks for a move too fast to follow.
+        """
         while self._moves and time - self._moves[0][0] > _CALM_SECONDS:
             self._moves.popleft()
         started, self._started = self._started, True
-        if not self._probes.disturbed(luma) or (homography := self._landmarks.motion(luma)) is None:
+        if not self._probes.disturbed(luma):
+            return None
+        if (homography := self._landmarks.motion(luma)) is None and (
+            rooted or self._landmarks.stayed > _LOST
+        ):
             return None
         if started:  # The first picture may only differ from a background that was taken later.
-            self._moves.append((time, _shift(homography, luma.shape) / max(luma.shape)))
+            self._moves.append(
+                (time, _SWEEP / 2 if homography is None else _shift(homography, luma.shape) / max(luma.shape))
+            )
         self._landmarks, self._probes = Landmarks(luma, people), _Probes(luma)
         return homography
 

@@ -1,6 +1,7 @@
 """From each frame to its people's silhouettes, by the cheapest method that the footage allows."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -9,19 +10,21 @@ import numpy as np
 
 from core.camera import Lens
 from core.vision.background import Background
-from core.vision.by_background import HAUNTED, BackgroundFinder, clear_of
+from core.vision.by_background import HAUNTED, BackgroundFinder
 from core.vision.by_network import NetworkFinder
 from core.vision.camera_motion import CameraWatch
 from core.vision.hints import Hint
-from core.vision.people import Person, Roster
+from core.vision.people import Roster
+from core.vision.person import Person
 from core.vision.segmenter import Network
 from core.vision.silhouette import Silhouette, covered_by, find_figures
 from core.vision.survey import Verdict, survey
 
 BY_BACKGROUND = "background subtraction"
 _LEARNING_SECONDS, _LEARNING_GAP = 1.0, 0.1
-_OUTDATED = 0.5  # The share of the scene that differs from a background which is past mending.
-_DARK = 40  # Luma that next to nothing in the picture reaches.
+_GLANCES = 0.15  # Seconds between checks on the camera, with no background to keep in place.
+_RETURNED = 0.25  # The share of the scene that may differ from a background which fits again.
+_DARK = 70  # Luma that next to nothing in the picture reaches.
 
 
 class Seen(NamedTuple):
@@ -74,6 +77,7 @@ class Extractor:
         self._by_network = NetworkFinder(lens, network) if network else None
         self._keeps_network, self._watched = not on_trial, -np.inf
         self._most_haunting = (2.5 if background else 1.5) * HAUNTED
+        self._first = deepcopy(background)
         self._camera: CameraWatch | None = None
         self._samples: list[tuple[float, np.ndarray, np.ndarray]] = []
 
@@ -86,14 +90,11 @@ class Extractor:
     def __call__(self, time: float, picture: np.ndarray) -> View:
         if picture.shape != (3, self._lens.height, self._lens.width):
             raise ValueError(f"A picture of shape {picture.shape} does not fit {self._lens}")
-        self._camera = self._camera or CameraWatch(
-            (self._background.picture if self._background else picture)[0]
-        )
-        self._follow_scene(time, picture, self._camera)
-        trouble = self._failure(self._camera)
+        camera = self._follow_scene(time, picture)
+        trouble = self._failure(camera)
         if trouble and (network := self._rescue()):
             self._by_network, self._background, trouble = NetworkFinder(self._lens, network), None, None
-            self._keeps_network = True
+            self._keeps_network, self._first = True, None
 
         if self._by_network:
             figures = self._by_network(time, picture, self._background, self._roster)
@@ -101,27 +102,34 @@ class Extractor:
             figures = self._by_background(time, picture, self._background, self._roster)
         else:
             figures = []
-        if self._camera.sweeping:
+        if camera.sweeping:
             loose = replace(self._lens, mount=None)  # A calibrated tilt no longer holds.
             figures = [replace(figure, lens=loose, camera_moves=True) for figure in figures]
         people = self._roster.update(time, figures, picture)
         if self._background is None:
-            self._learn(time, picture, figures, self._camera)
+            self._learn(time, picture, figures, camera)
         seen = {number: Seen(who, who.figure, trouble or who.trouble) for number, who in people.items()}
-        return View(seen, trouble or self._hint(picture, self._camera))
+        return View(seen, trouble or self._hint(picture, camera))
 
-    def _follow_scene(self, time: float, picture: np.ndarray, camera: CameraWatch) -> None:
-        people = self._roster.expected(time)
-        if self._by_network and not self._background and time - self._watched < _LEARNING_GAP:
-            return
-        self._watched, homography = time, camera(time, picture[0], people)
-        if self._by_network and camera.shaking:
-            self._background = None
-        if self._background:
-            if homography is not None:
+    def _follow_scene(self, time: float, picture: np.ndarray) -> CameraWatch:
+        """Keep the background in step with the camera and the light, or give it up."""
+        scene = self._background.picture if self._background else picture
+        camera, people = self._camera or CameraWatch(scene[0]), self._roster.expected(time)
+        if self._background or time - self._watched >= _GLANCES:
+            self._watched, homography = time, camera(time, picture[0], people, rooted=bool(self._background))
+            if self._background and homography is not None:
                 self._background.move(homography, picture)
-            if self._background.meet(picture, people) > _OUTDATED:
-                self._background.replace(picture, clear_of(people, picture.shape))
+        if self._background:
+            self._background.meet(picture, people)
+            if self._background.is_outdated_by(picture) or (self._by_network and camera.shaking):
+                self._background = None
+        # The scene may come back, after a title or a hand over the lens.
+        if not self._background and self._first and self._first.misfit_of(picture) < _RETURNED:
+            self._background, camera = deepcopy(self._first), CameraWatch(self._first.picture[0])
+            self._background.meet(picture, people)
+            self._samples.clear()
+        self._camera, self._first = camera, None if camera.shaking and self._by_network else self._first
+        return camera
 
     def _failure(self, camera: CameraWatch) -> Hint | None:
         if self._by_network:
@@ -145,7 +153,7 @@ class Extractor:
             self._background = Background(pictures, masks)
             return
         found = survey(pictures, self._lens)
-        self._background, self._by_network = found.background, None
+        self._background, self._first, self._by_network = found.background, deepcopy(found.background), None
         self._by_background.haunting = 1.0 if found.verdict is Verdict.OCCUPIED else 0.0
 
     def _hint(self, picture: np.ndarray, camera: CameraWatch) -> Hint | None:

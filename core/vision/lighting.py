@@ -76,9 +76,9 @@ def relit(source: np.ndarray, target: np.ndarray, rows: np.ndarray, columns: np.
     origin = np.array([BLACK, 128, 128], dtype=np.float32)
     then, now = (picture[:, rows, columns].T - origin for picture in (source, target))
     field = _cubic((columns + 0.5) / width, (rows + 0.5) / height)
-    terms = np.column_stack([then[:, :1] * field, then[:, 1:], np.full(len(rows), 10.0)])
+    terms = np.column_stack([then[:, :1] * field, then[:, 1:]])
     unchanged = np.zeros((terms.shape[1], 3))
-    unchanged[[0, -3, -2], [0, 1, 2]] = 1
+    unchanged[[0, -2, -1], [0, 1, 2]] = 1
     mix = unchanged * np.median(np.maximum(now[:, 0], 4) / np.maximum(then[:, 0], 4))
     start, pull = mix, 30 * np.eye(len(mix))  # A grey or a flat scene leaves some terms free.
     for _ in range(_REFITS):
@@ -87,11 +87,11 @@ def relit(source: np.ndarray, target: np.ndarray, rows: np.ndarray, columns: np.
         mix = np.linalg.solve(weighted @ terms + pull, weighted @ now + pull @ start)
 
     x, y = np.meshgrid(*2 * [(np.arange(_GRID) + 0.5) / _GRID])
-    gains = (_cubic(x.ravel(), y.ravel()) @ mix[:-3]).T.reshape(3, _GRID, _GRID).astype(np.float32)
+    gains = (_cubic(x.ravel(), y.ravel()) @ mix[:-2]).T.reshape(3, _GRID, _GRID).astype(np.float32)
     luma, u, v = source - origin[:, None, None]
     planes = [
-        cv2.resize(gain, (width, height)) * luma + cv2.addWeighted(u, of_u, v, of_v, 10 * constant + zero)
-        for gain, (of_u, of_v, constant), zero in zip(gains, mix[-3:].T, origin, strict=True)
+        cv2.resize(gain, (width, height)) * luma + cv2.addWeighted(u, of_u, v, of_v, zero)
+        for gain, (of_u, of_v), zero in zip(gains, mix[-2:].T, origin, strict=True)
     ]
     return np.stack([cv2.convertScaleAbs(np.maximum(plane, 0)) for plane in planes])
 

@@ -1,85 +1,22 @@
 """Who is who from frame to frame, and who gets which number."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from core.vision.boxes import Box, area, around, region, share_within, similarity
-from core.vision.hints import Hint
+from core.vision.boxes import Box, area, share_within
 from core.vision.looks import Wanted, divide, likeness, look_of
+from core.vision.person import Person
 from core.vision.silhouette import Silhouette
 
 MOST_PEOPLE = 8
 _PATIENCE = 1.5  # Seconds for which somebody who is out of sight is expected back where they were heading.
-_SETTLED = 0.3  # Seconds in view, after which a figure is no longer taken for a stray piece of another.
 _LONGEST_OVERLAP = 3.0  # Seconds.
-_STUDY_GAP = 0.1  # Seconds between looks at a person's colours.
 _LONGEST_PASSING = 3.0  # Seconds.
 _SAME_LOOK, _MIRRORED = 0.75, 0.6
-_HIDDEN, _SWOLLEN = 0.6, 1.15  # Of a person's usual area.
+_SWOLLEN = 1.15  # Of a person's usual area.
 _OUTSHINES, _DWARFS = 1.6, 2.3  # Ratios of prominence.
-
-
-@dataclass(eq=False)
-class Person:
-    """`figure` is as last `seen`. The `box` moves at `speed`, in pixels a second to the right."""
-
-    figure: Silhouette
-    look: np.ndarray
-    born: float
-    seen: float
-    first_box: Box
-    box: Box
-    usual_area: float
-    speed: float = 0.0
-    alone: float = -math.inf  # When they were last seen apart from everybody else.
-    studied: float = -math.inf
-    lively: bool = False  # Whether anything in them has ever moved. A coat on a hook may look like a person.
-    trouble: Hint | None = None
-    met: set["Person"] = field(default_factory=set)
-    _luma: tuple[Box, np.ndarray] | None = None
-
-    @property
-    def settled(self) -> bool:
-        return self.seen - self.born >= _SETTLED
-
-    def expected(self, time: float) -> Box:
-        left, top, right, bottom = self.box
-        step = round(self.speed * (time - self.seen))
-        return max(left + step, 0), top, min(right + step, self.figure.lens.width), bottom
-
-    def claim(self, figure: Silhouette, time: float) -> float:
-        """From 0 to 1, how well a figure lies where this person should be."""
-        size = (figure.lens.height, figure.lens.width)
-        return similarity(around(self.expected(time), 0.1, size), around(figure.box, 0.1, size))
-
-    def see(self, time: float, figure: Silhouette, picture: np.ndarray, among_others: bool) -> None:
-        gap, box, expected = time - self.seen, figure.box, self.expected(time)
-        miss = (box[0] + box[2] - expected[0] - expected[2]) / 2
-        shrunk = figure.area < _HIDDEN * self.usual_area and not figure.cut_off()
-        self.figure, self.seen = figure, time
-        self.trouble = Hint.OVERLAP if among_others else Hint.HIDDEN if shrunk else None
-        if not among_others:
-            self.usual_area += (figure.area - self.usual_area) * min(gap / (1.5 if shrunk else 0.7), 1)
-            self.alone = time
-        if self.trouble:  # What shows of them says little, so they mostly carry on as they were.
-            step = round(miss * min(gap / 0.2, 1))
-            self.box = expected[0] + step, expected[1], expected[2] + step, expected[3]
-            return
-        self.box, self.speed = box, self.speed + miss / (gap + 0.25)
-        if time - self.studied >= _STUDY_GAP:
-            self._study(time, picture)
-
-    def _study(self, time: float, picture: np.ndarray) -> None:
-        self.look += (0.1 if self.settled else 0.5) * (look_of(self.figure, picture) - self.look)
-        self.studied = time
-        if not self.lively:
-            box, before = self._luma = self._luma or (self.box, picture[0][region(self.box)].copy())
-            now = picture[0][region(box)].astype(np.float32)
-            stirred = np.abs(now * (before.mean() / max(now.mean(), 1)) - before) > 20
-            self.lively = bool(stirred.mean() > 0.02)
 
 
 class Roster:
@@ -107,7 +44,7 @@ class Roster:
         """Whether this may be who is wanted, rather than a coat on a hook or a small image in a mirror."""
         if self.wanted is None:
             return person.lively
-        known = person.lively or likeness(self.wanted.look, person.look) > _SAME_LOOK
+        known = person.lively or self._suits(person) > _SAME_LOOK
         return known and person.usual_area**0.5 > self.wanted.size / 2
 
     def numbered(self) -> list[Person]:
@@ -116,7 +53,8 @@ class Roster:
     def update(self, time: float, figures: Sequence[Silhouette], picture: np.ndarray) -> dict[int, Person]:
         """The numbered people who are in this picture."""
         self._follow(time, figures, picture)
-        self.people = [person for person in self.people if not self._is_gone(person, time)]
+        for person in [person for person in self.people if self._is_gone(person, time)]:
+            self._forget(person)
         present = [person for person in self.people if person.seen == time]
         if self._asked:
             self._pick(present, *self._asked)
@@ -166,7 +104,7 @@ class Roster:
             host = max(owners, key=lambda f: share_within(person.expected(time), f.box), default=None)
             if host and share_within(person.expected(time), host.box) > 0.5:
                 if not person.settled:
-                    self.people.remove(person)
+                    self._forget(person)
                 elif host.area > _SWOLLEN * max(person.usual_area, owners[host][0].usual_area):
                     owners[host].append(person)
 
@@ -192,6 +130,10 @@ class Roster:
         in_view = person.seen == time or area(person.expected(time))
         return time - person.seen > patience or time - person.alone > _LONGEST_OVERLAP or not in_view
 
+    def _forget(self, person: Person) -> None:
+        self.people.remove(person)
+        person.met.clear()  # Or a long run would hold on to everybody who ever passed.
+
     def _number(self, time: float, present: list[Person]) -> None:
         for person in present:
             if person.settled:
@@ -209,14 +151,14 @@ class Roster:
         if main is None or main not in self.people or main is self.picked:
             return
         lead = self._prominence(rival) / self._prominence(main)
-        if lead < _OUTSHINES:
+        if lead < _OUTSHINES or (rival in self._holders and main.settled and main.lively):
             self._outshone = None
             return
         self._outshone = time if self._outshone is None else self._outshone
         # The longer somebody has been the main person, the longer a passer-by must stay to take over.
         # Nobody waits for furniture, for a stranger to the clip, or for their own image in a mirror.
         mirrored = lead > _DWARFS and likeness(main.look, rival.look) > _MIRRORED
-        earned = main.lively and self.wanted is None and not mirrored
+        earned = main.lively and self._suits(main) > _SAME_LOOK and not mirrored
         if time - self._outshone >= earned * min(self._outshone - main.born, _LONGEST_PASSING):
             self._promote(rival)
 
@@ -234,13 +176,13 @@ class Roster:
 
         def preference(number: int) -> tuple[float, ...]:
             if (last := free[number]) is None:
-                return 1, -number
+                return 1, -number if number or self._suits(person) > _SAME_LOOK else -MOST_PEOPLE
             alike = likeness(last.look, person.look)
             return (2, alike) if alike > _SAME_LOOK or not last.settled else (0, -last.seen)
 
         number = max(free, key=preference, default=None)
         if number is not None and (last := free[number]) in self.people and last:
-            self.people.remove(last)
+            self._forget(last)
         if number == 0 and self.picked:
             self.picked = person
         return number
@@ -248,8 +190,11 @@ class Roster:
     def _prominence(self, person: Person) -> float:
         size = max(person.usual_area, person.figure.area) ** 0.5
         if self.wanted:
-            return min(size, 1.2 * self.wanted.size) * likeness(self.wanted.look, person.look) ** 4
+            return min(size, 1.2 * self.wanted.size) * self._suits(person) ** 4
         return size if person.lively or not person.settled else 0.4 * size
+
+    def _suits(self, person: Person) -> float:
+        return likeness(self.wanted.look, person.look) if self.wanted else 1.0
 
     def _promote(self, person: Person) -> None:
         if person in self._holders:

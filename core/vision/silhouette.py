@@ -167,6 +167,8 @@ def _mended(labels: np.ndarray, pieces: list[int], count: int) -> np.ndarray:
     mask, bridges = _bridged(labels.copy(), chosen)
     trunk = bridges[: round(_KNEES * len(mask))]
     for operation, share in ((cv2.MORPH_CLOSE, 0.1), (cv2.MORPH_OPEN, 0.03)):
+        if not trunk.any():
+            break
         across = np.ones((1, 2 * round(share * len(mask) / 2) + 1), np.uint8)
         trunk[:] = cv2.morphologyEx(trunk, operation, across, borderValue=0)
     return mask | bridges

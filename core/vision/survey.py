@@ -9,9 +9,17 @@ import numpy as np
 
 from core.camera import Lens
 from core.vision import lighting
-from core.vision.background import Background, warped
+from core.vision.background import ANOTHER_SCENE, Background, warped
 from core.vision.boxes import overlaps, region, similarity, whole
-from core.vision.by_background import GHOST, HAUNTED, changed_places, exorcise, ghostliness, subtract
+from core.vision.by_background import (
+    GHOST,
+    HAUNTED,
+    changed_places,
+    exorcise,
+    ghostliness,
+    is_litter,
+    subtract,
+)
 from core.vision.camera_motion import Landmarks
 from core.vision.fusion import is_scenery
 from core.vision.looks import Wanted, main_person
@@ -19,7 +27,6 @@ from core.vision.segmenter import Network, crop_for, search
 from core.vision.silhouette import Silhouette, covered_by
 
 _MOST_BUMPS = 3
-_ANOTHER_SCENE = 0.5  # The share of a picture that differs.
 _ONE_PLACE = 0.75  # Of the samples: something that stays there may be only the arm of somebody still.
 
 
@@ -97,7 +104,7 @@ def _alike(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
         if abs(gain - 1) > 0.035 or max(map(abs, tints)) > 1 or misfit > 0.3:
             picture = lighting.relit(picture, usual, *grid)
             misfit = lighting.exposure(picture, usual, noise, *grid)[1]
-        if misfit < _ANOTHER_SCENE and gain > 0.15:
+        if misfit < ANOTHER_SCENE and gain > 0.15:
             samples.append(picture)
     return samples
 
@@ -108,7 +115,9 @@ def _figures(background: Background, samples: list[np.ndarray], lens: Lens) -> l
     for sample in samples:
         background.meet(sample, ())
         figures = subtract(background, sample, changed_places(background, sample), lens)
-        seen.append({figure: ghostliness(figure, sample, background) for figure in figures})
+        seen.append(
+            {f: ghostliness(f, sample, background) for f in figures if not is_litter(f, sample, background)}
+        )
     return seen
 
 

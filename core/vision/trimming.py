@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from core.vision.background import SQUARE, Background
-from core.vision.boxes import Box, region
+from core.vision.boxes import region
 from core.vision.silhouette import Silhouette, find_figures
 from core.vision.subtraction import BLACK, FAINT
 
@@ -13,13 +13,12 @@ _NOISE = 8  # Levels.
 _SAME_SHADE = 0.1  # In the share of the light that is left.
 
 
-def trim_blur(mask: np.ndarray, box: Box, picture: np.ndarray, background: Background) -> np.ndarray:
+def trim_blur(rough: Silhouette, picture: np.ndarray, background: Background) -> np.ndarray:
     """A blurred edge starts to differ before the person does. The outline is half way up it."""
-    now, then = picture[0][region(box)], background.picture[0][region(box)]
-    gain = background.exposure[0]
-    change = cv2.absdiff(now, cv2.convertScaleAbs(then, alpha=gain, beta=BLACK * (1 - gain)))
+    mask, box = rough.mask, rough.box
+    change = cv2.absdiff(picture[0][region(box)], next(background.lit(box)))
     halfway = cv2.convertScaleAbs(cv2.dilate(change, SQUARE), alpha=0.4)
-    return mask & (cv2.erode(mask, SQUARE) | (change >= halfway) | (halfway < _NOISE))
+    return mask & (cv2.erode(mask, SQUARE, borderValue=(0,)) | (change >= halfway) | (halfway < _NOISE))
 
 
 def without_cast_shadow(figure: Silhouette, picture: np.ndarray, background: Background) -> Silhouette:
@@ -33,10 +32,8 @@ def without_cast_shadow(figure: Silhouette, picture: np.ndarray, background: Bac
     far = figure.mask & (aside > _STRIDE) & (rows > 0.75)
     if (count := cv2.countNonZero(far)) < 0.02 * figure.area:
         return figure
-    now, then = (
-        np.maximum(p[0][region(figure.box)], BLACK + 1.0) - BLACK for p in (picture, background.picture)
-    )
-    light = now / (then * background.exposure[0])
+    now, then = picture[0][region(figure.box)], next(background.lit(figure.box))
+    light = (now - float(BLACK)) / np.maximum(then - float(BLACK), 1)
     dimmed = (background.changes(picture, figure.box) <= FAINT) & (light < 1)
     if cv2.countNonZero(far & dimmed) < 0.7 * count:
         return figure

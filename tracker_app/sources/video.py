@@ -104,6 +104,8 @@ class VideoFile(Source):
         assert isinstance(stream, av.VideoStream)
         if not stream.codec_context.is_open:
             stream.thread_type = threading
+            # A tenth faster, and off by a level or two in frames that no others are built on.
+            stream.codec_context.options = {"skip_loop_filter": "noref"}
         damaged, reached = False, self._start
         try:
             for packet in container.demux():  # The file's length may be the sound's.
