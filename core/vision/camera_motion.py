@@ -137,8 +137,8 @@ def _detail(luma: np.ndarray) -> np.ndarray:
 def _best_of_cells(strength: np.ndarray, least: float) -> np.ndarray:
     """The column and row (N, 2) of the strongest point in each cell that has one."""
     height, width = (side // _CELLS for side in strength.shape)
-    cells = strength[: height * _CELLS, : width * _CELLS].reshape(_CELLS, height, _CELLS, width)
-    cells = cells.swapaxes(1, 2).reshape(_CELLS, _CELLS, height * width)
+    grid = strength[: height * _CELLS, : width * _CELLS].reshape(_CELLS, height, _CELLS, width)
+    cells = grid.swapaxes(1, 2).reshape(_CELLS, _CELLS, height * width)
     row, column = np.nonzero(cells.max(axis=2, initial=0) > least)
     down, across = np.divmod(cells[row, column].argmax(axis=1) if len(row) else row, max(width, 1))
     return np.column_stack([column * width + across, row * height + down])

@@ -18,7 +18,8 @@ def trim_blur(rough: Silhouette, picture: np.ndarray, background: Background) ->
     mask, box = rough.mask, rough.box
     change = cv2.absdiff(picture[0][region(box)], next(background.lit(box)))
     halfway = cv2.convertScaleAbs(cv2.dilate(change, SQUARE), alpha=0.4)
-    return mask & (cv2.erode(mask, SQUARE, borderValue=(0,)) | (change >= halfway) | (halfway < _NOISE))
+    inner = cv2.erode(mask, SQUARE, borderValue=(0,)) > 0
+    return mask & (inner | (change >= halfway) | (halfway < _NOISE))
 
 
 def without_cast_shadow(figure: Silhouette, picture: np.ndarray, background: Background) -> Silhouette:
