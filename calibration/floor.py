@@ -68,7 +68,7 @@ def _walking(seen: Seen, model: MotionModel, progress: Callable[[float], None]) 
 
 
 def _is_plain(estimate: Estimate) -> bool:
-    return estimate.confidence.sure and estimate.particles.frame[SPEED_FRONT] > _WALKING
+    return not estimate.confidence.hint and estimate.particles.frame[SPEED_FRONT] > _WALKING
 
 
 def _fit(scenes: np.ndarray, seconds: float) -> FloorFit:
