@@ -27,8 +27,8 @@ class Explorer(Session):
 
     title = "Exploring the model"
 
-    def __init__(self, model: MotionModel) -> None:
-        self.model, self.view, self.playing = model, 60.0, True
+    def __init__(self, model: MotionModel, view: float = 60.0) -> None:
+        self.model, self.view, self.playing = model, view, True
         states = model.states
         pace = np.hypot(*states.travel.T)
         self._state = int(

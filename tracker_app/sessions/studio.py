@@ -118,7 +118,9 @@ class Studio:
     def explore(self) -> Explorer:
         if self.playback:
             self.playback.playhead.playing = False
-        self.explorer = self.explorer or Explorer(self.model)
+        if self.explorer is None:
+            pose = self._shown.pose
+            self.explorer = Explorer(self.model, round(pose.heading) % 360) if pose else Explorer(self.model)
         return self.explorer
 
     def stop_exploring(self) -> None:

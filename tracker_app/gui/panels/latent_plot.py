@@ -16,7 +16,7 @@ LAYERS = ("Training paths", "Learned flow", "Particles", "Trail")
 _TRAIL_SECONDS, _TRAIL_SHADES = 3.0, 4
 _REACH = 8  # Pixels within which a click is on the trail.
 _SHADES = pg.ColorMap(
-    [0, 0.45, 0.8, 1], [theme.CANVAS, (22, 26, 50), (44, 54, 116), (84, 100, 176)]
+    [0, 0.45, 0.8, 1], [theme.CANVAS, (22, 26, 50), (40, 48, 104), (70, 84, 156)]
 ).getLookupTable(alpha=True)
 
 
@@ -118,9 +118,9 @@ class LatentPlot(Plot):
         if "Learned flow" in self.layers:
             self._draw_flow(painter, chart)
         box, corner = self.box.rect().adjusted(8, 4, -6, -2), Qt.AlignmentFlag
-        write(painter, box, f"↑ z{chart.axes[1] + 1}", flags=corner.AlignLeft)
-        write(painter, box, f"z{chart.axes[0] + 1} →", flags=corner.AlignRight | corner.AlignBottom)
-        write(painter, box, f"P({self.name} | z)", flags=corner.AlignRight)
+        write(painter, box, f"↑ z{chart.axes[1] + 1}", theme.TEXT, corner.AlignLeft)
+        write(painter, box, f"z{chart.axes[0] + 1} →", theme.TEXT, corner.AlignRight | corner.AlignBottom)
+        write(painter, box, f"P({self.name} | z)", theme.TEXT, corner.AlignRight)
 
     def _draw_paths(self, painter: QPainter, chart: Chart) -> None:
         places = self.to_pixels(chart.space.embedding[:, chart.axes])
