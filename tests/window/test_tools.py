@@ -1,18 +1,25 @@
 import json
 import re
+import shutil
 import socket
+import time
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
+from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from pythonosc.osc_packet import OscPacket
 
+from assets import SHIPPED_MODEL
 from core.tracking.model_file import write_model
 from tests.board_films import camera_matrix, chessboard, film_board
 from tests.scenes import LENS, made_up_walk, masks_of
 from tests.window.looking import LEFT, PATIENCE_MS, answering, choose_to_save, places_of, point, settle
+from tracker_app import training
+from tracker_app.gui.dialogs.progress import ProgressDialog
 from tracker_app.overlay import SIDE_COLOURS
 
 
@@ -133,3 +140,45 @@ def test_a_model_file_opens_in_the_inspector(window, qtbot, model, tmp_path):
     qtbot.waitUntil(lambda: bool(window.moment.pose), timeout=PATIENCE_MS)
     assert window.moment.pose.activity.startswith("my ")
     qtbot.waitUntil(lambda: window.latent.plots[0].chart is not None)
+
+
+def test_training_can_be_cancelled_and_ends_with_a_report_and_a_model(window, monkeypatch, tmp_path):
+    asked, reports = [], []
+
+    def train(inputs, output, progress, **choices):
+        asked.append((inputs, choices))
+        while len(asked) == 1:
+            progress("Learning the latent space", 0.25)
+            time.sleep(0.01)
+        shutil.copy(SHIPPED_MODEL, output)
+        return "held out: <b>12 mm"
+
+    def fill(dialog):
+        next(each for each in dialog.findChildren(QPushButton) if each.text() == "Add…").click()
+        dialog.extend.setChecked(True)
+        dialog.accept()
+
+    def cancel():
+        dialog = QApplication.activeModalWidget()
+        if (
+            isinstance(dialog, ProgressDialog)
+            and dialog.bar.value() == 250
+            and "latent" in dialog.stage.text()
+        ):
+            dialog.findChild(QPushButton).click()
+
+    monkeypatch.setattr(training, "train_to_file", train)
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(tmp_path / "hop.bvh")], ""))
+    choose_to_save(monkeypatch, tmp_path / "hop.npz")
+    impatience = QTimer(window, interval=20, timeout=cancel)
+    impatience.start()
+    with answering(fill):
+        window.tools.train.trigger()
+    impatience.stop()
+    assert window.studio.options.model is None
+
+    with answering(fill, report_reader(reports)):
+        window.tools.train.trigger()
+    assert asked[1] == ([tmp_path / "hop.bvh"], {"mapping": None, "extend": True})
+    assert reports == ["held out: <b>12 mm"]
+    assert window.studio.options.model == tmp_path / "hop.npz"

@@ -12,6 +12,7 @@ from tracker_app.gui.dialogs.messages import choose_output, explained, inform
 from tracker_app.gui.dialogs.progress import run_job
 from tracker_app.gui.dialogs.report import ReportDialog
 from tracker_app.gui.dialogs.settings import SettingsDialog
+from tracker_app.gui.dialogs.training import TrainingDialog
 from tracker_app.gui.flows import Flows
 from tracker_app.options import Options
 from tracker_app.sessions.job import Job
@@ -32,6 +33,7 @@ class Tools:
         actions.menus["Tools"].addSeparator()
         self.lens = add("Calibrate the lens…", self._calibrate_lens)
         self.floor = add("Calibrate the floor…", self._calibrate_floor)
+        self.train = add("Train on your own motion…", self._train, "Ctrl+T")
 
     @explained()
     def save_report(self, report: "Report") -> None:
@@ -76,6 +78,17 @@ class Tools:
         if dialog.ask():
             given, options = dialog.given(), dialog.options
             self._make("camera", "Calibrating the floor", work, replace(options, fov=None))
+
+    def _train(self) -> None:
+        def work(output: Path, job: Job) -> str:
+            from tracker_app.training import train_to_file
+
+            return train_to_file(inputs, output, job.report, mapping=mapping, extend=extend)
+
+        dialog = TrainingDialog(self._window, self._flows.memory.text("folder"))
+        if dialog.ask():
+            inputs, mapping, extend = dialog.inputs(), dialog.mapping.path(), dialog.extend.isChecked()
+            self._make("model", "Training", work, self._studio.options)
 
     @explained()
     def _make(self, option: str, title: str, work: Callable[[Path, Job], str], options: Options) -> None:

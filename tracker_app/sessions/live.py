@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from statistics import mode
 from time import perf_counter
 
 import numpy as np
@@ -22,6 +23,7 @@ from tracker_app.sources.live import LiveFrame, LiveSource
 
 STEP_OUT_SECONDS = 3.0
 _ROOM_SECONDS = 1.2  # For which the pipeline looks at the empty room.
+_HINT_FRAMES = 25  # The commonest hint among these is shown, so that it stays long enough to read.
 _STALE = 0.3  # Seconds behind the camera, beyond which the bare picture is shown in place of the tracked one.
 
 
@@ -95,8 +97,8 @@ class Live(Session):
             return Notice("Tracking has ended: the duration in the settings has passed.", "hint")
         if not self.moment().people:
             return Notice(self._job.stage, "busy")
-        pose = self._tracked.people[0]
-        hint = pose.hint or "Step into view, head to feet." * (pose.status == "absent")
+        recent = self._tracked.trail[-_HINT_FRAMES:]
+        hint = recent and mode(pose.hint or "Step into view." * (pose.status == "absent") for pose in recent)
         return Notice(hint, "hint") if hint else Notice()
 
     def close(self) -> None:

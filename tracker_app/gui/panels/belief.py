@@ -41,9 +41,9 @@ class BeliefView(Canvas):
         for text, top in (("away", centre.y() - radius - 19), ("to camera", centre.y() + radius + 1)):
             write(painter, QRectF(centre.x() - 60, top, 120, 18), text)
         bars = QRectF(self.rect()).adjusted(centre.x() + radius + 20, 6, -10, -6)
-        if insight:
+        if pose and insight:
             self._draw_views(painter, insight.views, centre, radius)
-            self._draw_activities(painter, insight.activities, bars)
+            self._draw_activities(painter, insight.activities, pose.space, bars)
         else:
             write(painter, bars, "A stored take keeps no belief." if pose else "Nobody is being tracked.")
 
@@ -57,19 +57,23 @@ class BeliefView(Canvas):
                 box = QRectF(centre.x() - reach, centre.y() - reach, 2 * reach, 2 * reach)
                 painter.drawPie(box, round((view - 0.46) * step) - 16 * 90, round(0.92 * step))
 
-    def _draw_activities(self, painter: QPainter, shares: np.ndarray, box: QRectF) -> None:
-        """The likeliest that there is room for, in the model's order, so that rows seldom change places."""
+    def _draw_activities(self, painter: QPainter, shares: np.ndarray, space: int, box: QRectF) -> None:
+        """The likeliest, then the others of this latent space, in the model's order so that rows hold still."""
         names, metrics = self._studio.model.activities, painter.fontMetrics()
         if len(names) != len(shares):
             return
-        shown = np.sort(np.argsort(-shares.round(2), kind="stable")[: max(int(box.height() // _ROW), 1)])
+        states = self._studio.model.states
+        near = np.bincount(states.activities[states.spaces == space], minlength=len(names)) > 0
+        ranks = shares.round(1) + 0.01 * near
+        shown = np.sort(np.argsort(-ranks, kind="stable")[: max(int(box.height() // _ROW), 1)])
         top, middle = box.center().y() - _ROW * len(shown) / 2, Qt.AlignmentFlag.AlignVCenter
         for line, activity in enumerate(shown.tolist()):
             bar = QRectF(box.left(), top + line * _ROW + 1, box.width(), _ROW - 3)
             plate(painter, bar, theme.PANEL, 4)
             filled = QRectF(bar.left(), bar.top(), shares[activity] * bar.width(), bar.height())
             plate(painter, filled, theme.faded(theme.activity_colour(activity), 0.5), 4)
-            words, ink = bar.adjusted(6, 0, -6, 0), theme.TEXT if shares[activity] > 0.05 else theme.MUTED
+            dot(painter, bar.left() + 10, bar.center().y(), 3.5, theme.activity_colour(activity))
+            words, ink = bar.adjusted(20, 0, -6, 0), theme.TEXT if shares[activity] > 0.05 else theme.MUTED
             name = metrics.elidedText(names[activity], Qt.TextElideMode.ElideRight, int(words.width()) - 40)
             write(painter, words, name, ink, middle)
             write(painter, words, f"{shares[activity]:.0%}", ink, middle | Qt.AlignmentFlag.AlignRight)

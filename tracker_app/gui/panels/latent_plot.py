@@ -126,7 +126,7 @@ class LatentPlot(Plot):
         places = self.to_pixels(chart.space.embedding[:, chart.axes])
         joined = np.ones(len(places), dtype=bool)
         joined[np.cumsum(chart.space.lengths) - 1] = False
-        opacity = min(0.7, 11 * (self.devicePixelRatioF() / len(places)) ** 0.5)
+        opacity = min(0.7, 15 * (self.devicePixelRatioF() / len(places)) ** 0.5)
         for activity in np.unique(chart.activities).tolist():
             colour = theme.faded(theme.activity_colour(activity), opacity)
             hairlines(painter, places, colour, joined & (chart.activities == activity))

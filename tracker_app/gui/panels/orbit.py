@@ -7,7 +7,7 @@ import numpy as np
 
 _DISTANCE = 7.0  # Metres from the eye to what it looks at. Zooming changes the lens instead.
 _NEAREST = 0.4
-_LEVEL = 0.85
+_LEVEL = 0.92
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Orbit:
     @property
     def scale(self) -> float:
         """Pixels to a metre, at the focus."""
-        return 0.41 * self.zoom * min(self.size[1], 1.3 * self.size[0])
+        return 0.385 * self.zoom * min(self.size[1], 1.3 * self.size[0])
 
     def axes(self) -> np.ndarray:
         """Rows: the screen's right and down, and the direction of view."""
