@@ -12,6 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.body.legs import move_foot
+from core.body.motion import RATE
 from core.jit import inline, kernel
 from core.tracking.body_image import HEADING, X, Z
 from core.tracking.contacts import FOOT, fading, settle_feet, travel_of
@@ -145,7 +146,7 @@ def _hold(last: np.void, last_feet: np.ndarray, stance: np.void, feet: np.ndarra
     seconds, outward, holds = abs(stance["time"] - last["time"]), _outward(stance), stance["holds"]
     for side in range(2):
         speed = abs(feet[side]["ankle"] - last_feet[side]["ankle"]) / seconds
-        firmer = seconds * (1 / _SETTLE + 30 * fading(speed, 0.0, _SEEN_STILL))
+        firmer = seconds * (1 / _SETTLE + RATE * fading(speed, 0.0, _SEEN_STILL))
         holds[side] = min(feet[side]["planted"], last["holds"][side] + firmer)
     farther, strain = last["farther"] * (1 - (1 - holds[0] * holds[1]) * _share(seconds, _RETURN)), 0.0
 
