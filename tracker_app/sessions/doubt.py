@@ -37,8 +37,9 @@ def opacities(sd: np.ndarray) -> np.ndarray:
 def angle_errors(sd: np.ndarray) -> np.ndarray:
     """Standard deviations (..., len(ANGLES)) in degrees, from the joints' errors (..., J).
 
-    A bone's swing is the part of its end's error that the parent has not passed on, along one axis of three.
+    A bone's swing is the part of its end's error that the parent has not passed on, along one of the two axes
+    across it. A joint that is out of place swings its two bones opposite ways, so the swings add up.
     """
-    own = np.sqrt(np.maximum(sd**2 - sd[..., np.maximum(PARENTS, 0)] ** 2, sd**2 / 4) / 3)
+    own = np.sqrt(np.maximum(sd**2 - sd[..., np.maximum(PARENTS, 0)] ** 2, sd**2 / 4) / 2)
     swings = np.degrees(np.arctan(own / _LENGTHS))
-    return np.linalg.norm(swings[..., _ENDS], axis=-1)
+    return swings[..., _ENDS].sum(axis=-1)
