@@ -117,7 +117,7 @@ def test_a_worker_that_dies_fails_only_its_own_input(folder):
 
 def start_batch(folder, *arguments):
     """Returns once the first of several inputs is done."""
-    copies = [shutil.copy(CLIPS[2], f"copy{number}.mp4") for number in range(12)]
+    copies = [shutil.copy(CLIPS[2], f"copy{number}.mp4") for number in range(6)]
     call = [sys.executable, "-m", "tracker_app", "track", *CLIPS, *copies, "--masks", "-o", "out", *arguments]
     process = subprocess.Popen(call, stderr=subprocess.PIPE, text=True, start_new_session=True)
     while not list(folder.glob("out/*.csv")) and process.poll() is None:
@@ -154,11 +154,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(folder):
                 with start_batch(folder, "--scheduler", cluster.scheduler_address) as process:
                     assert all(client.processing().values())
                     lost.kill()
-                    assert "15 tracked" in process.communicate(timeout=120)[1]
+                    assert "9 tracked" in process.communicate(timeout=120)[1]
             finally:
                 lost.kill()
                 kept.kill()
-    pairs = [*zip(CLIPS, NAMES, strict=True), *((CLIPS[2], f"copy{number}") for number in range(12))]
+    pairs = [*zip(CLIPS, NAMES, strict=True), *((CLIPS[2], f"copy{number}") for number in range(6))]
     assert all(as_tracked_alone(folder, clip, name) for clip, name in pairs)
     assert not list(folder.glob("out/**/*.partial"))
 

@@ -60,7 +60,7 @@ def test_curves_run_from_heel_strike_to_heel_strike():
         (Gait(cadence=88, steps=(0.46, 0.46)), 90),
         (Gait(cadence=126, steps=(0.68, 0.68)), 270),
         (LIMP, 90),
-        (Gait(cadence=112, steps=(0.64, 0.52), left_share=0.455), 245),
+        (Gait(cadence=112, steps=(0.64, 0.52), left_share=0.455), 262),
     ],
 )
 def test_the_report_on_a_rendered_walk_follows_the_walker(tmp_path, gait, heading):
@@ -71,7 +71,7 @@ def test_the_report_on_a_rendered_walk_follows_the_walker(tmp_path, gait, headin
     assert found["stride_length"] == pytest.approx(sum(gait.steps), rel=0.05)
     assert found["asymmetry"]["step_time"] == pytest.approx(400 * (gait.left_share - 0.5), abs=8)
     assert found["asymmetry"]["step_length"] == pytest.approx(
-        200 * (gait.steps[0] - gait.steps[1]) / sum(gait.steps), abs=14
+        200 * (gait.steps[0] - gait.steps[1]) / sum(gait.steps), abs=11
     )
 
 
@@ -119,6 +119,15 @@ def test_repetitions_have_their_times_and_ranges_whatever_the_label(rng):
     )
     assert found["ranges"]["hip_flexion"]["left"] == pytest.approx(np.degrees(1.5) * 0.85, abs=3)
     assert found["duration"] == pytest.approx(1.6, abs=0.1)
+
+
+def test_a_squat_counts_though_its_bottom_is_unsure():
+    effort = efforts([1] * 4)
+    poses = true_poses(exercise(effort, SQUAT))
+    take = [replace(pose, status="unsure") if effort[pose.frame] > 0.8 else pose for pose in poses]
+    (found,) = figures(take)["exercises"]
+    assert found["count"] == 4
+    assert found["range"] < 0.8 * np.degrees(1.9)
 
 
 def marching(pairs):

@@ -44,10 +44,10 @@ class Bout:
         return slice(*np.searchsorted(self.times, (start, end)) + np.array((0, 1)))
 
 
-def bouts_of(track: Track, person: int) -> list[Bout]:
-    """Made of the person's `tracking` frames alone."""
+def bouts_of(track: Track, person: int, bridged: float = BRIDGED) -> list[Bout]:
+    """Made of the person's `tracking` frames alone, with straight lines across gaps of up to `bridged` s."""
     rows = np.flatnonzero((track.person == person) & (track.status == "tracking"))
-    runs = np.split(rows, np.flatnonzero(np.diff(track.time[rows]) > BRIDGED) + 1)
+    runs = np.split(rows, np.flatnonzero(np.diff(track.time[rows]) > bridged) + 1)
     return [_bout(track, run) for run in runs if len(run) > 3 and np.ptp(track.time[run]) >= _SHORTEST]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,9 @@ def _excursions(
     if min(curve[0], curve[-1]) > curve.min() + 0.7 * np.ptp(curve):
         curve = -curve
     reach = int(measure.longest * RATE)
-    tops = find_peaks(curve, prominence=measure.least, wlen=2 * reach)[0]
+    found = find_peaks(curve, prominence=measure.least, wlen=2 * reach)[0]
+    # Two tops of just the same height are both prominent, with or without a trough between them.
+    tops = [*found[:1], *(b for a, b in pairwise(found) if curve[b] - curve[a:b].min() >= measure.least)]
     limits = [0, *tops, len(curve) - 1]
     for before, top, after in zip(limits, tops, limits[2:], strict=False):
         out, rise = _descent(curve[before : top + 1][::-1][:reach])

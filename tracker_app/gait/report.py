@@ -20,6 +20,8 @@ DISCLAIMER = (
 )
 # Degrees from the line of sight, beyond which benchmarks/gait.py finds that more figures follow the person.
 _OBLIQUE, _SIDE_ON = 45, 65
+# Seconds. The bottom of a squat is often `unsure`, and its way down and up show it all the same.
+_BRIDGED_IN_EXERCISE = 1.0
 
 _SIDED = {"step_time": "s", "step_length": "m", "stance_time": "s", "swing_time": "s"}
 _HEIGHT, _BOTH = "height", "height and camera"
@@ -102,8 +104,8 @@ def analyse_gait(take: Track, name: str = "", options: Options | None = None, pe
         people = ", ".join(map(str, np.unique(take.person)))
         raise InputError(f"{name or 'This take'} has no person {person}. Choose one of {people}.")
     used = f"{np.sum(statuses == 'tracking')} of {len(statuses)}"
-    bouts = bouts_of(take, person)
-    steps = [step for bout in bouts for step in steps_of(bout)]
+    steps = [step for bout in bouts_of(take, person) for step in steps_of(bout)]
+    bouts = bouts_of(take, person, _BRIDGED_IN_EXERCISE)
     walk, exercises = walk_of(steps), exercises_of(bouts, steps)
     if walk is None and not exercises:
         raise InputError(
@@ -169,25 +171,28 @@ def _basis(stature: float, options: Options | None) -> str:
 
 def _trusted(walk: Walk) -> tuple[Walk, list[str]]:
     """Without the figures that would be the model's and not the person's; and why."""
-    notes, side_on = [], walk.view >= _SIDE_ON and not walk.turning
+    view = 0 if walk.turning else walk.view
     cause = "the walk turns" if walk.turning else "the walk is not seen from the side"
-    if not side_on:
-        notes.append(f"Toe-offs, stance, swing and the joints' curves are left out, because {cause}.")
+    sided, notes = dict(walk.sided), []
+    for name, least in (("step_time", _OBLIQUE), ("step_length", _SIDE_ON)):
+        if view < least:
+            sided[name] = {"mean": sided[name]["mean"]}
+    if view < _SIDE_ON:
+        compared = "left against right" if view < _OBLIQUE else "left against right in step length"
+        notes.append(
+            f"Left out, because {cause}: toe-offs, stance, swing, the joints' curves, and {compared}."
+        )
         walk = replace(walk, curves={})
     else:
         notes.append(
             "The curves and the share of stance lean toward an average walk, and understate a difference."
         )
-    if walk.running and side_on:
-        notes.append("Toe-offs, stance and swing are left out of a run, in which they cannot be timed.")
-    if walk.running or not side_on:
-        steps = {name: values for name, values in walk.sided.items() if name.startswith("step")}
-        walk = replace(walk, sided=steps, toe_offs={side: [] for side in SIDES})
-    if walk.view < _OBLIQUE or walk.turning:
-        notes.append(f"Left and right are not compared, because {cause}, which feigns a difference.")
-        walk = replace(walk, sided={name: {"mean": values["mean"]} for name, values in walk.sided.items()})
-    else:
+        notes += ["Left out, because this is a run: toe-offs, stance and swing."] * walk.running
+    if walk.running or view < _SIDE_ON:
+        sided = {name: values for name, values in sided.items() if name.startswith("step")}
+        walk = replace(walk, toe_offs={side: [] for side in SIDES})
+    if view >= _OBLIQUE:
         notes.append("An asymmetry of up to a tenth or so may be the tracker's error, and not the person's.")
     if walk.on_treadmill:
         notes.append("The person stays in one place, so speed and lengths come from the standing foot.")
-    return walk, notes
+    return replace(walk, sided=sided), notes

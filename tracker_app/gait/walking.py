@@ -13,6 +13,7 @@ from tracker_app.gait.steps import Step
 
 CYCLE = np.arange(0, 101, 2)  # Per cent of a stride, from a heel strike to the same heel's next.
 CURVES = ("hip_flexion", "knee_flexion", "ankle_dorsiflexion")
+_STEADY = 0.2  # Of the usual speed.
 
 Sided = dict[str, float]  # "left", "right", and their "mean".
 Stride = tuple[Step, Step]  # It belongs to the side of its second step.
@@ -45,40 +46,35 @@ class Walk:
 
 
 def walk_of(found: Sequence[Step]) -> Walk | None:
-    """None unless each leg makes a whole stride. Of walking and running the commoner counts, and turns
-    count only if too little is straight.
-    """
+    """None unless each leg makes a whole stride. Of walking and running, the commoner counts."""
     strides = [(first, second) for first, second in pairwise(found) if first.end == second.start]
     running = 2 * sum(first.running and second.running for first, second in strides) > len(strides)
-    events = list(dict.fromkeys(step for stride in strides for step in stride))
+    events = _steps_in(strides)
     strides = [stride for stride in strides if running in (stride[0].running, stride[1].running)]
-    straight = [(first, second) for first, second in strides if not (first.turning or second.turning)]
     if not _has_both_legs(strides):
         return None
-    strides = straight if _has_both_legs(straight) else strides
-    steps = list(dict.fromkeys(step for stride in strides for step in stride))
-
-    def of_steps(measure: Callable[[Step], float]) -> Sided:
-        return _by_side([(step.side, measure(step)) for step in steps])
-
-    sided = {"step_time": of_steps(lambda step: step.time), "step_length": of_steps(lambda step: step.length)}
-    lifted = [(a.start, b) for a, b in strides]
-    sided["stance_time"] = _by_side([(b.side, b.toe_off - start) for start, b in lifted if b.toe_off])
-    sided["swing_time"] = _by_side([(step.side, step.end - step.toe_off) for step in steps if step.toe_off])
-    stride_time, stride_length = (2 * sided[name]["mean"] for name in ("step_time", "step_length"))
+    strides = _preferring(strides, lambda step: not step.turning)
+    steps = _steps_in(strides)
+    stride_time, stride_length, travel = (
+        2 * _by_side([(step.side, getattr(step, name)) for step in steps])["mean"]
+        for name in ("time", "length", "travel")
+    )
+    # A first or a last step is short, and would pass for a limp.
+    usual = np.median([step.travel / step.time for step in steps])
+    steady = _preferring(strides, lambda step: abs(step.travel / step.time / usual - 1) < _STEADY)
     strikes = {(step.side, step.end) for step in events} | {(1 - step.side, step.start) for step in events}
     return Walk(
         heel_strikes=_times(strikes),
         toe_offs=_times({(step.side, step.toe_off) for step in events if step.toe_off}),
         steps=len(steps),
         cadence=120 / stride_time,
-        speed=2 * of_steps(lambda step: step.travel)["mean"] / stride_time,
+        speed=travel / stride_time,
         stride_length=stride_length,
         stride_time=stride_time,
-        sided={name: values for name, values in sided.items() if values},
-        curves={name: {side: _curve(strides, name, i) for i, side in enumerate(SIDES)} for name in CURVES},
+        sided=_sided(steady),
+        curves={name: {side: _curve(steady, name, i) for i, side in enumerate(SIDES)} for name in CURVES},
         running=running,
-        turning=strides is not straight,
+        turning=any(step.turning for step in steps),
         on_treadmill=2 * sum(step.on_treadmill for step in steps) > len(steps),
         view=float(np.median([step.view for step in steps])),
     )
@@ -87,6 +83,27 @@ def walk_of(found: Sequence[Step]) -> Walk | None:
 def asymmetry(sided: Sided) -> float | None:
     """Left minus right, in per cent of their mean."""
     return 100 * (sided["left"] - sided["right"]) / sided["mean"] if "left" in sided else None
+
+
+def _sided(strides: Sequence[Stride]) -> dict[str, Sided]:
+    steps = _steps_in(strides)
+    samples = {
+        "step_time": [(step.side, step.time) for step in steps],
+        "step_length": [(step.side, step.length) for step in steps],
+        "stance_time": [(step.side, step.toe_off - before.start) for before, step in strides if step.toe_off],
+        "swing_time": [(step.side, step.end - step.toe_off) for step in steps if step.toe_off],
+    }
+    return {name: sided for name, values in samples.items() if (sided := _by_side(values))}
+
+
+def _steps_in(strides: Sequence[Stride]) -> list[Step]:
+    return list(dict.fromkeys(step for stride in strides for step in stride))
+
+
+def _preferring(strides: list[Stride], is_good: Callable[[Step], bool]) -> list[Stride]:
+    """Those of good steps, unless that would leave a leg with none."""
+    good = [stride for stride in strides if all(map(is_good, stride))]
+    return good if _has_both_legs(good) else strides
 
 
 def _has_both_legs(strides: Sequence[Stride]) -> bool:
