@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -37,8 +37,8 @@ def run_batch(
     if processes and scheduler is not None:
         raise InputError("A cluster has its own workers. Leave out either --jobs or --scheduler.")
     # A cluster's workers have other working folders.
-    given: dict[str, Any] = {field.name: getattr(options, field.name) for field in fields(options)}
-    options = Options(**{k: v.resolve() if isinstance(v, Path) else v for k, v in given.items()})
+    paths: dict[str, Any] = {k: v.resolve() for k, v in vars(options).items() if isinstance(v, Path)}
+    options = replace(options, **paths)
     sources = list(dict.fromkeys(Path(os.path.abspath(name)) for name in inputs))  # noqa: PTH100
     stems = Counter(source.stem.casefold() for source in sources)
     with writing(folder):

@@ -72,7 +72,7 @@ def exercises_of(bouts: Sequence[Bout], steps: Sequence[Step]) -> list[Exercise]
         for i in during(each.repetition.start, each.repetition.end):
             held = each.repetition.end - each.repetition.start > 3 * (ends[i] - starts[i]) + 2 * _MARGIN
             if found[i].measure != each.measure and not held:
-                rivals[i] = max(rivals[i], each.size)
+                rivals[i] = np.maximum(rivals[i], each.size)
     for step in steps:
         free[during(step.start, step.end + _MARGIN)] = False
 

@@ -184,15 +184,14 @@ def _trusted(walk: Walk) -> tuple[Walk, list[str]]:
         )
         walk = replace(walk, curves={})
     else:
-        notes.append(
-            "The curves and the share of stance lean toward an average walk, and understate a difference."
-        )
+        notes.append("Curves and stance lean toward an average walk. The ankle's curve is the least certain.")
         notes += ["Left out, because this is a run: toe-offs, stance and swing."] * walk.running
     if walk.running or view < _SIDE_ON:
         sided = {name: values for name, values in sided.items() if name.startswith("step")}
         walk = replace(walk, toe_offs={side: [] for side in SIDES})
     if view >= _OBLIQUE:
         notes.append("An asymmetry of up to a tenth or so may be the tracker's error, and not the person's.")
+    notes.append("Step figures and curves omit the slow steps of a start or a stop. Stride figures do not.")
     if walk.on_treadmill:
         notes.append("The person stays in one place, so speed and lengths come from the standing foot.")
     return replace(walk, sided=sided), notes
