@@ -63,14 +63,15 @@ class Chart:
 
     def lift(self, place: np.ndarray, near: np.ndarray | None) -> np.ndarray:
         """The latent point at a place on the plane. Where paths cross, it stays on the one `near` is on."""
-        points = self.space.embedding
-        costs = ((points[:, self.axes] - place) ** 2).sum(axis=1)
-        if near is not None:
-            costs += _PULL * ((points - near) ** 2).sum(axis=1)
+        points, axes = self.space.embedding, list(self.axes)
+        target = np.zeros(points.shape[1]) if near is None else np.array(near, dtype=float)
+        scales = np.full(len(target), _PULL * (near is not None))
+        target[axes], scales[axes] = place, 1
+        costs = points**2 @ scales - points @ (2 * scales * target)  # The squared distance, less a constant.
         width = (0.015 * np.ptp(self.bounds, axis=0).mean()) ** 2
         weights = np.exp((costs.min() - costs) / (2 * width))
         latent = weights @ points / weights.sum()
-        latent[list(self.axes)] = place
+        latent[axes] = place
         return latent
 
 

@@ -18,7 +18,7 @@ from tracker_app.sessions.doubt import angle_errors
 from tracker_app.sessions.session import NOTHING, OUTAGE_SECONDS, Moment
 
 _MOST_POINTS = 400
-_RANGE_STEP = 20  # Degrees. The axis moves in such steps, so that it mostly holds still.
+_RANGE_STEP = 20  # Degrees.
 
 
 def _choices() -> dict[str, list[tuple[int, str]]]:
@@ -87,11 +87,14 @@ class AnglesView(QWidget):
             self._errors = angle_errors(np.array([pose.sd for pose in page]))
             shown = self._values[:, [number for number, _ in _CHOICES[self.kind.currentText()]]]
             if np.isfinite(shown).any():
-                low, high = np.nanmin(shown) - 10, np.nanmax(shown) + 10
-        low, high = _RANGE_STEP * math.floor(low / _RANGE_STEP), _RANGE_STEP * math.ceil(high / _RANGE_STEP)
-        self.plot.box.setRange(
-            xRange=self.moment.span, yRange=(low - 0.06 * (high - low), high + 0.06 * (high - low)), padding=0
-        )
+                low, high = float(np.nanmin(shown)) - 10, float(np.nanmax(shown)) + 10
+        bottom, top = self.plot.box.viewRange()[1]
+        if low < bottom or high > top or high - low < 0.5 * (top - bottom):  # Otherwise the axis holds still.
+            bottom, top = (
+                _RANGE_STEP * (low // _RANGE_STEP - 0.25),
+                _RANGE_STEP * (high // _RANGE_STEP + 1.25),
+            )
+        self.plot.box.setRange(xRange=self.moment.span, yRange=(bottom, top), padding=0)
         self._show_values()
         self._curves.update()
 

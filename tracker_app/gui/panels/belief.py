@@ -58,7 +58,7 @@ class BeliefView(Canvas):
                 painter.drawPie(box, round((view - 0.46) * step) - 16 * 90, round(0.92 * step))
 
     def _draw_activities(self, painter: QPainter, shares: np.ndarray, space: int, box: QRectF) -> None:
-        """The likeliest, then the others of this latent space, in the model's order so that rows hold still."""
+        """The likeliest, then the others of this latent space, in the model's order: rows hold still."""
         names, metrics = self._studio.model.activities, painter.fontMetrics()
         if len(names) != len(shares):
             return
