@@ -118,9 +118,15 @@ def test_rows_come_frame_by_frame_with_person_0_first(passing, model):
     assert "unsure" in found.status[(found.person == 0) & (abs(found.frame - 26) < 4)]
 
 
-def test_a_pick_in_a_file_holds_from_the_start(passing, model):
+def test_a_pick_in_a_file_holds_from_the_start(passing, model, silhouettes):
     rows, columns = FAR[40].nonzero()
-    found = track(passing, pick=(columns.mean(), rows.mean(), 40 / RATE), fov=LENS.fov, model=model)
+    found = track(
+        passing,
+        pick=(columns.mean(), rows.mean(), 40 / RATE),
+        silhouettes=silhouettes,
+        fov=LENS.fov,
+        model=model,
+    )
     assert found.joints[0, 0, 0] > 1.5
     assert found.joints[-1, 0, 0] < -1.3
     with pytest.raises(InputError, match="Nobody is at pixel 5, 5"):

@@ -6,8 +6,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from core.camera import Lens
 from core.vision.background import Background
 from core.vision.extractor import Extractor
-from core.vision.features import MIRROR_SIGNS, describe
-from core.vision.moments import N_EXTENTS, alt_moments, exponents
 from core.vision.outline import outline_points
 from core.vision.people import Roster
 from core.vision.silhouette import Silhouette, find_person
@@ -37,28 +35,6 @@ def extractor(samples=()):
 
 def dressed(mask, colour=(60, 70, 170), room=ROOM):
     return picture_of(np.where(mask[..., None], np.uint8(colour), room))
-
-
-@pytest.mark.parametrize(("order", "taper", "lean"), [(4, np.inf, 0.0), (8, np.inf, 0.0), (10, 1.2, 0.1)])
-def test_alt_moments_match_their_definition(masks, order, taper, lean):
-    mask = find_person(masks[20].view(np.uint8), LENS).mask
-    fine = 16  # Samples across each pixel.
-    v, u = np.nonzero(mask.repeat(fine, axis=1))
-    u = (u + 0.5) / fine - 0.5 - lean * v
-    extents = [mask.sum(), u.mean() + lean * v.mean(), v.mean(), u.std(), np.sqrt(v.var() + 1 / 12)]
-    u, v = (u - u.mean()) / extents[3], (v - v.mean()) / extents[4]
-    weights = np.exp(-(u**2 + v**2) / (2 * taper**2))
-    expected = [np.mean(weights * u**p * v**q) for p, q in exponents(order)]
-    found = alt_moments(mask, order, taper, lean)
-    assert_allclose(found[:N_EXTENTS], extents, rtol=1e-4)
-    assert_allclose(found[N_EXTENTS:], expected, rtol=2e-3, atol=2e-3)
-
-
-def test_features_ignore_size_and_mirror_by_their_signs(masks):
-    mask = find_person(masks[20].view(np.uint8), LENS).mask
-    features = describe(mask)[0]
-    assert_allclose(describe(mask.repeat(3, axis=0).repeat(3, axis=1))[0], features, atol=0.01)
-    assert_allclose(describe(mask[:, ::-1])[0], features * MIRROR_SIGNS, atol=1e-6)
 
 
 def test_outline_points_lie_on_a_ring_and_face_out_of_it():

@@ -24,7 +24,8 @@ from core.vision.silhouette import Silhouette, covered_by, find_figures
 # Seconds between looks at a numbered person with no background, at one with a background, and at the rest.
 _GAP_ALONE, _GAP_BACKED, _GAP_BYSTANDER = 0.08, 0.19, 0.3
 _UPKEEP_SECONDS = 0.25
-_SEARCH_EAGER, _SEARCH_IDLE = 0.15, 0.6  # Seconds between searches for somebody, and for somebody else.
+# Seconds between searches for the main person, for others, and when a file has its main person.
+_SEARCH_EAGER, _SEARCH_IDLE, _SEARCH_CONTENT = 0.15, 0.5, 1.5
 _LOST_SECONDS = 1.0  # For this long, each search also looks where somebody should be.
 _BYSTANDERS = 2
 _SHRINKING = 0.5  # Heights a second.
@@ -44,8 +45,7 @@ class NetworkFinder:
         if upkeep := time - self._kept_up >= _UPKEEP_SECONDS:
             self._earlier.append(picture)
             self._kept_up = time
-        followed = any(p.seen == self._time and roster.satisfies(p) for p in roster.numbered())
-        searching = time - self._searched >= (_SEARCH_IDLE if followed else _SEARCH_EAGER)
+        searching = time - self._searched >= self._search_gap(roster, background)
         gaps = self._places(time, roster, _GAP_BACKED if background else _GAP_ALONE, searching)
         if searching:
             known = [person.expected(time) for person in roster.people if person.seen == self._time]
@@ -74,6 +74,13 @@ class NetworkFinder:
         self._time = time
         return figures
 
+    def _search_gap(self, roster: Roster, background: Background | None) -> float:
+        if roster.asked:
+            return 0
+        if not any(person.seen == self._time and roster.satisfies(person) for person in roster.numbered()):
+            return _SEARCH_EAGER
+        return _SEARCH_CONTENT if roster.wanted and not (roster.vacancies or background) else _SEARCH_IDLE
+
     def _places(self, time: float, roster: Roster, gap: float, searching: bool) -> dict[Box, float]:
         """Where people should be, and how often the network is to look there."""
         numbered = roster.numbered()
@@ -94,6 +101,9 @@ class NetworkFinder:
             crops = [crop_for(box, picture.shape) for box in new[:2]]
         if not background or roster.vacancies or not any(map(roster.satisfies, roster.numbered())):
             crops.append(next(self._tiles))
+        if roster.asked:
+            u, v = map(round, roster.asked)
+            crops += {tile: None for tile in tiles(self._lens) if overlaps(tile, (u, v, u + 1, v + 1))}
         found: list[Silhouette] = []
         for crop in crops:
             found += search(self._network, picture, crop, known + [f.box for f in found], self._lens)

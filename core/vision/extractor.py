@@ -22,7 +22,7 @@ from core.vision.survey import Verdict, survey
 
 BY_BACKGROUND = "background subtraction"
 _LEARNING_SECONDS, _LEARNING_GAP = 1.0, 0.1
-_GLANCES = 0.15  # Seconds between checks on the camera, with no background to keep in place.
+_GLANCES = 0.19  # Seconds between checks on the camera, with no background to keep in place.
 _RETURNED = 0.25  # The share of the scene that may differ from a background which fits again.
 _DARK = 70  # Luma that next to nothing in the picture reaches.
 
@@ -153,7 +153,8 @@ class Extractor:
             self._background = Background(pictures, masks)
             return
         found = survey(pictures, self._lens)
-        self._background, self._first, self._by_network = found.background, deepcopy(found.background), None
+        self._background, self._by_network = found.background, None
+        self._first = self._first or deepcopy(found.background)
         self._by_background.haunting = 1.0 if found.verdict is Verdict.OCCUPIED else 0.0
 
     def _hint(self, picture: np.ndarray, camera: CameraWatch) -> Hint | None:

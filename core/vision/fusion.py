@@ -18,14 +18,14 @@ _NEEDED = np.array(
     [
         [0.9, 0.5, 0.4],  # It has been so for a while, as a chair that was moved would be.
         [0.97, 0.3, -0.15],  # It has just changed, as under a swinging arm.
-        [0.9, 0.5, 0.4],  # The same two near the floor, where hard shadows and reflections lie.
-        [0.97, 0.5, 0.25],
+        [0.9, 0.5, 0.4],  # The same two below the hips, among shadows, reflections and chair legs.
+        [0.97, 0.5, 0.45],
     ],
     np.float32,
 )
-_FLOOR = 0.25  # Of a person's height.
+_HIPS = 0.5  # Of a person's height.
 _IDENTICAL = 2  # Levels. No clothes match the scene so well, unless both are clipped.
-_CLIPPED = (26, 232)
+_UNCLIPPED = 102  # Levels from mid-grey.
 
 
 def fuse(
@@ -44,7 +44,7 @@ def fuse(
         changes(picture, earlier, background.restlessness, (1.0, 0.0, 0.0), crop, 1),
         (picture, background.picture, background.known),
         crop,
-        round(person[3] - _FLOOR * height),
+        round(person[3] - _HIPS * height),
     )
     side = 2 * min(round(height / 150), 2) + 1
     return (cv2.blur(margins, (side, side)) > 0).view(np.uint8)
@@ -58,27 +58,21 @@ def is_scenery(figure: Silhouette, picture: np.ndarray, background: Background) 
 
 @kernel
 def _margins(
-    chance: np.ndarray, changed: np.ndarray, fresh: np.ndarray, planes: tuple, crop: tuple, floor: int
+    chance: np.ndarray, changed: np.ndarray, fresh: np.ndarray, planes: tuple, crop: tuple, hips: int
 ) -> np.ndarray:
     (picture, empty, known), (left, top, right, _) = planes, crop
     f, margins = np.float32, np.empty_like(chance)
     for i in range(len(chance)):
         row = top + i
-        (same, faint, strong), (just_same, just_faint, just_strong) = (
-            _NEEDED[2 * (row >= floor)],
-            _NEEDED[2 * (row >= floor) + 1],
-        )
+        low = 2 * (row >= hips)
+        (same, faint, strong), (just_same, just_faint, just_strong) = _NEEDED[low], _NEEDED[low + 1]
         now, then, seen = picture[0, row, left:right], empty[0, row, left:right], known[row, left:right]
         out, chances, kinds, recent = margins[i], chance[i], changed[i], fresh[i]
         for x in range(len(out)):
             old = strong if kinds[x] == STRONG else faint if kinds[x] == FAINT else same
             new = just_strong if kinds[x] == STRONG else just_faint if kinds[x] == FAINT else just_same
-            identical = (
-                (kinds[x] == 0)
-                & (abs(f(now[x]) - f(then[x])) <= _IDENTICAL)
-                & (_CLIPPED[0] < now[x])
-                & (now[x] < _CLIPPED[1])
-            )
+            close, clipped = abs(f(now[x]) - f(then[x])) <= _IDENTICAL, abs(f(now[x]) - f(128)) > _UNCLIPPED
+            identical = (kinds[x] == 0) & close & (not clipped)
             needed = f(1.05) if identical else new if recent[x] else old
             out[x] = chances[x] - (needed if seen[x] else f(0.5))
     return margins

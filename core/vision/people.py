@@ -30,7 +30,7 @@ class Roster:
         self.wanted: Wanted | None = None
         self._holders: list[Person | None] = [None] * count  # The last to have had each number.
         self.picked: Person | None = None
-        self._asked: tuple[float, float] | None = None
+        self.asked: tuple[float, float] | None = None
         self._outshone: float | None = None
 
     def expected(self, time: float) -> list[Box]:
@@ -56,8 +56,8 @@ class Roster:
         for person in [person for person in self.people if self._is_gone(person, time)]:
             self._forget(person)
         present = [person for person in self.people if person.seen == time]
-        if self._asked:
-            self._pick(present, *self._asked)
+        if self.asked:
+            self._pick(present, *self.asked)
         if present and present != self._holders[:1]:
             self._number(time, present)
         else:
@@ -66,7 +66,7 @@ class Roster:
 
     def ask_for(self, u: float, v: float) -> None:
         """Pick whoever is at a pixel of the next picture, or close to it."""
-        self._asked = u, v
+        self.asked = u, v
 
     def wait_for(self, person: Person) -> None:
         """Give number 0 only to somebody who looks like this."""
@@ -77,7 +77,7 @@ class Roster:
             rows, columns = np.nonzero(person.figure.mask)
             return np.hypot(columns + person.figure.left - u, rows + person.figure.top - v).min()
 
-        self._asked, nearest = None, min(present, key=distance, default=None)
+        self.asked, nearest = None, min(present, key=distance, default=None)
         if nearest and distance(nearest) < 0.25 * len(nearest.figure.mask):
             self._promote(nearest)
             self.wait_for(nearest)

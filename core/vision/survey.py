@@ -48,11 +48,12 @@ class Survey:
 
 
 def survey(pictures: Sequence[np.ndarray], lens: Lens) -> Survey:
-    samples = _alike(pictures)
-    background = Background(samples)
     moves = sum(Landmarks(a[0]).motion(b[0]) is not None for a, b in pairwise(pictures))
-    if moves > min(_MOST_BUMPS, len(pictures) / 3) or len(samples) < len(pictures) / 3:
-        return Survey(Verdict.MOVING, background, samples, None)
+    samples = [] if moves > min(_MOST_BUMPS, len(pictures) / 3) else _alike(pictures)
+    if len(samples) < len(pictures) / 3:
+        samples = list(pictures[::3])  # They can still show who the clip is about.
+        return Survey(Verdict.MOVING, Background(samples), samples, None)
+    background = Background(samples)
     seen = _figures(background, samples, lens)
     # Somebody who stays for most of the clip is in the median, but shows what is behind them by leaving.
     fullest = max(
@@ -68,8 +69,7 @@ def survey(pictures: Sequence[np.ndarray], lens: Lens) -> Survey:
 
 def behind_people(found: Survey, network: Network, lens: Lens) -> Survey | None:
     """The survey again, with the people cut out of the samples, unless the network sees none."""
-    median, seen, furniture = found.background, [], []
-    samples = found.samples[:: 3 if found.verdict is Verdict.MOVING else 1]
+    median, samples, seen, furniture = found.background, found.samples, [], []
     people: list[Silhouette] = []
     for index, sample in enumerate(samples):
         median.meet(sample, ())
