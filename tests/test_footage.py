@@ -51,6 +51,20 @@ def captioned(i, mask):
     return cv2.putText(image, "Lesson 1: walking", (10, 20), 0, 0.7, (255, 255, 255), 2) if i > 20 else image
 
 
+def bannered(i, mask):
+    image = shot((mask, RED))
+    return cv2.rectangle(image, (0, 158), (250, 175), (20, 20, 20), -1) if i > 30 else image
+
+
+def subtitled(i, mask):
+    image = shot((mask, RED))
+    return (
+        cv2.putText(image, "and so on", (190, 165), 0, 0.7, (255, 255, 255), 2)
+        if 8 < i < 20 or i > 44
+        else image
+    )
+
+
 def sunlit(_, mask):
     foot = mask.any(axis=1).nonzero()[0][-1]
     lying = cv2.warpAffine(
@@ -75,6 +89,8 @@ TROUBLES = {
     "the camera is bumped": lambda i, mask: shot((mask, RED), scene=view((7.3, -4.6) if i > 20 else (0, 0))),
     "a hard shadow": sunlit,
     "a caption": captioned,
+    "a banner under the feet": bannered,
+    "subtitles": subtitled,
     "a mirror": mirrored,
     "grey": lambda i, mask: shot((mask, (45, 45, 45)))[..., 0],
 }
@@ -86,10 +102,10 @@ def test_a_background_holds_up_and_needs_no_network(fetches, trouble):
     found = overlaps(views, crossing())
     assert (method, fetches) == ("background subtraction", [])
     assert found.mean() > 0.88
-    assert found.min() > 0.7
+    assert found.min() > (0.6 if trouble == "subtitles" else 0.7)  # A new letter can pass for a foot.
 
 
-@pytest.mark.parametrize("trouble", TROUBLES.keys() - {"grey", "white balance drifts"})
+@pytest.mark.parametrize("trouble", sorted(TROUBLES.keys() - {"grey", "white balance drifts"}))
 def test_the_network_finds_somebody_who_stays_in_one_place(fetches, trouble):
     views, method = watch([TROUBLES[trouble](i, mask) for i, mask in enumerate(marching())])
     assert (method, len(fetches)) == ("the network and a background", 1)

@@ -88,7 +88,11 @@ class Background:
     def changes(self, picture: np.ndarray, box: Box, row_step: int = 1) -> np.ndarray:
         return changes(picture, self.picture, self.restlessness, self.exposure, box, row_step)
 
-    def move(self, homography: np.ndarray, picture: np.ndarray) -> None:
+    def moved(self, picture: np.ndarray, earlier: np.ndarray, box: Box) -> np.ndarray:
+        """As `changes`, but since an earlier picture."""
+        return changes(picture, earlier, self.restlessness, (1.0, 0.0, 0.0), box, 1)
+
+    def follow_camera(self, homography: np.ndarray, picture: np.ndarray) -> None:
         """Follow the camera to `picture`, which also supplies what has come into view."""
         self.picture = warped(self.picture, homography, picture)
         self.restlessness = warped(self.restlessness, homography, self.restlessness)

@@ -10,7 +10,7 @@ from core.vision.background import SQUARE, Background, steepness
 from core.vision.boxes import Box, apart, around, overlaps, region, scaled, share_within, whole
 from core.vision.people import Roster
 from core.vision.silhouette import Silhouette, covered_by, find_figures
-from core.vision.subtraction import changes, peel_shadows
+from core.vision.subtraction import STRONG, peel_shadows
 from core.vision.trimming import trim_blur, without_cast_shadow
 
 GHOST = 0.7  # The ghostliness of an outline that somebody has left behind.
@@ -65,14 +65,21 @@ class BackgroundFinder:
         # A sliver of somebody at the picture's side has too little outline to judge by.
         if not largest or 0 < largest.left < self._lens.width - largest.mask.shape[1]:
             self.haunting += 0.3 * (share - self.haunting)
-        background.learn(picture, _clear_of(ghostly, picture.shape), 1)
+        free, everywhere = _clear_of(ghostly, picture.shape), whole(picture.shape)
+        background.learn(picture, free, 1)
+        if background.misfit and self._earlier is not None:
+            # What has come to stay, such as a caption, is scenery by the time that somebody gets near it.
+            settled = background.moved(picture, self._earlier, everywhere) == 0
+            background.learn(
+                picture, free & settled & (background.changes(picture, everywhere) == STRONG), 255
+            )
         background.calm_down()
 
     def _ghosts_in(
         self, figure: Silhouette, picture: np.ndarray, earlier: np.ndarray, background: Background
     ) -> list[Silhouette]:
         """Those that touch the person. They lie still while the person moves."""
-        moved = changes(picture, earlier, background.restlessness, (1.0, 0.0, 0.0), figure.box, 1)
+        moved = background.moved(picture, earlier, figure.box)
         still = cv2.morphologyEx(figure.mask & (moved == 0), cv2.MORPH_OPEN, SQUARE)
         parts = find_figures(still, self._lens, figure.box[:2])
         return [part for part in parts if ghostliness(part, picture, background) > GHOST]

@@ -118,7 +118,7 @@ class Extractor:
         if self._background or time - self._watched >= _GLANCES:
             self._watched, homography = time, camera(time, picture[0], people, rooted=bool(self._background))
             if self._background and homography is not None:
-                self._background.move(homography, picture)
+                self._background.follow_camera(homography, picture)
         if self._background:
             self._background.meet(picture, people)
             if self._background.is_outdated_by(picture) or (self._by_network and camera.shaking):

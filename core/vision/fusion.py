@@ -11,7 +11,7 @@ from core.jit import kernel
 from core.vision.background import Background
 from core.vision.boxes import Box, region
 from core.vision.silhouette import Silhouette
-from core.vision.subtraction import FAINT, STRONG, changes
+from core.vision.subtraction import FAINT, STRONG
 
 # The chance that a pixel needs if it is as the background, faintly unlike it, or strongly unlike it.
 _NEEDED = np.array(
@@ -41,7 +41,7 @@ def fuse(
     margins = _margins(
         chance,
         background.changes(picture, crop),
-        changes(picture, earlier, background.restlessness, (1.0, 0.0, 0.0), crop, 1),
+        background.moved(picture, earlier, crop),
         (picture, background.picture, background.known),
         crop,
         round(person[3] - _HIPS * height),

@@ -14,6 +14,7 @@ from core.vision.boxes import Box, around, common, overlaps, region, union
 SMALLEST = 0.1  # Of the frame's shorter side: a person must be this tall.
 _MOST_PIECES = 48
 _MOST_FIGURES = 12
+_BANNER = 5  # Heights. A long piece that is wider still is a caption, and no part of anybody.
 _LONGEST_BRIDGE, _KNEES = 0.2, 0.66  # Of the silhouette's height.
 
 
@@ -94,6 +95,7 @@ def find_figures(
     pieces = [
         _Blob([label], (left + a, top + b, left + c, top + d), area)
         for label, (a, b, c, d, area) in zip(largest.tolist(), stats[largest].tolist(), strict=True)
+        if c - a < max(_BANNER * (d - b), lens.width / 4)
     ]
     figures = []
     for blob in [blob for blob in _join(pieces) if blob.could_be_person(least, lens)][:_MOST_FIGURES]:
@@ -120,8 +122,11 @@ class _Blob:
         size = max(bottom - top, 2.4 * self.area**0.5)
         reach = piece.area**0.5
         sideways, upright = round(min(0.06 * size, reach / 2)), round(min(0.3 * size, 1.5 * reach))
-        if piece.box[1] >= bottom - 2 and piece.area < 0.025 * self.area:
-            upright = 2  # Too small for a foot: what is left of a shadow.
+        width, height = piece.box[2] - piece.box[0], piece.box[3] - piece.box[1]
+        if piece.box[1] >= bottom - 2 and (
+            piece.area < 0.025 * self.area or width > max(0.4 * size, 2 * height)
+        ):
+            upright = 2  # Too small or too long for a foot: what is left of a shadow, or a caption.
         if not overlaps(piece.box, (left - sideways, top - upright, right + sideways, bottom + upright)):
             return False
         if piece.area >= 0.004 * self.area:  # Anything smaller is speckle.
