@@ -26,7 +26,7 @@ _BATCH, _FRESH, _KEPT = 2048, 768, 250_000  # Examples: in a step, rendered for 
 _LEVELS = 85  # Grids are held as bytes.
 _RATE = 0.02
 _PERCEPT = 128
-_SHOTS, _CUT_OFF_SHARE = 8000, 0.25
+_SHOTS, _CUT_OFF_SHARE = 16_000, 0.25
 _PAIRS = np.array([both(part) for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")])
 _OUTLINE_WEIGHT = 0.012  # Of the eye's own targets, beside metres of error in the hand's joints.
 

@@ -18,8 +18,8 @@ _SOFTNESS = 0.7
 _SUCCESSORS = 16
 # Chances of advancing by 0, 1 and 2 frames, while stepping and otherwise: cadence varies less than all else.
 _PACES = ((0.1, 0.3), (0.76, 0.55), (0.14, 0.15))
-_STEPPING = 0.4  # Metres a second, of the faster foot.
-_RARE_START, _RARE_STEP = 0.05, 0.95  # What a rare activity keeps of its prior, and of each step's chance.
+_STEPPING = 0.4  # Metres a second, of the pelvis or a foot.
+_RARE_START, _RARE_STEP = 0.05, 0.88  # What a rare activity keeps of its prior, and of each step's chance.
 # Roughly how much of a silhouette lies about each joint.
 _AREAS = by_part(
     pelvis=6, spine=7, thorax=9, neck=3, head=5, shoulder=3, elbow=2.5, wrist=2, hip=7, knee=8, ankle=4, toe=1
@@ -127,7 +127,7 @@ def _centre_and_rise(motion: Motion) -> np.ndarray:
 
 
 def _stepping(motion: Motion) -> np.ndarray:
-    speeds = np.linalg.norm(np.gradient(motion.joints()[:, both("ankle")], axis=0), axis=-1).max(axis=1)
+    speeds = np.linalg.norm(np.gradient(motion.joints()[:, [0, *both("ankle")]], axis=0), axis=-1).max(axis=1)
     return RATE * uniform_filter1d(speeds, TRAVEL_FRAMES) > _STEPPING
 
 

@@ -19,8 +19,9 @@ _SWITCH = 1e-2  # Chance in each step of a jump to any state, facing the same wa
 _MISTAKEN = 1e-3  # The share of those in which front was taken for back until then.
 _RESTART = 1e-6  # And of a jump to any state and view, by which a lost track recovers.
 _ROTA = 256  # Those jumps are tried for one state in this many at each step, in turn.
-_BEAM = 100  # States that stay live, besides any with more mass than...
+_BEAM = 80  # States that stay live, besides any with more mass than...
 _LIVE_MASS = 4e-4
+_UNDERDOGS = 6  # And so many for each activity.
 _FIRST_BEAMS, _FIRST_STEPS = 5, 12  # The beam is wider until there has been some travel to go by.
 _TWIN = 1e-7  # Chance in each step that front and back were mistaken.
 _TURN_DOUBT = 0.04  # Radians a step of unexplained turning in any state...
@@ -53,6 +54,7 @@ class Belief:
         facing = np.exp(np.outer(bias, np.cos(VIEW_STEP * np.arange(N_VIEWS))))
         self._prior = (facing * (states.prior / facing.sum(axis=1))[:, None]).astype(np.float32)
         self._commonness = states.prior.astype(np.float32)
+        self._activities = states.activities[::2].astype(np.int64)
         turns = model.state_frames[:, TURN_RATE] / RATE / VIEW_STEP
         variances = (_TURN_DOUBT / VIEW_STEP) ** 2 + (_TURN_SHARE * turns) ** 2
         self._everywhere = np.arange(len(turns))
@@ -73,18 +75,10 @@ class Belief:
         beam = _BEAM * (_FIRST_BEAMS if last.number < _FIRST_STEPS else 1)
         views = belief.sum(axis=0)
         suggested = self._likelihood(evidence.framing).suggest(evidence, views.argmax())
-        states, belief = _prune(
-            states,
-            belief,
-            self._prior,
-            last.number % _ROTA,
-            beam,
-            suggested,
-            _switching(views),
-            self._commonness,
-            _RESTART,
-        )
-        return self._observe(last.number + 1, states, belief, evidence, ticks, swing)
+        turn = last.number % _ROTA
+        kept = _survivors(states, belief, self._activities, beam, _UNDERDOGS, suggested, turn)
+        belief = _carry_over(states, belief, kept, turn, self._prior, self._commonness, _switching(views))
+        return self._observe(last.number + 1, kept, belief, evidence, ticks, swing)
 
     def smooth(self, steps: Sequence[Step]) -> list[np.ndarray]:
         """The belief at each step, given the later ones too."""
@@ -199,52 +193,66 @@ def _retreat(
 
 
 @reordered
-def _prune(
-    states: np.ndarray,
-    belief: np.ndarray,
-    prior: np.ndarray,
-    turn: int,
-    beam: int,
-    suggested: np.ndarray,
-    switching: np.ndarray,
-    commonness: np.ndarray,
-    restart: float,
-) -> tuple:
-    """Keep the heaviest states, and give those whose turn it is their chance of a restart.
+def _survivors(
+    states: np.ndarray, belief: np.ndarray, activities: np.ndarray, beam: int, underdogs: int, suggested: np.ndarray, turn: int
+) -> np.ndarray:
+    """The heaviest states, of all and of each activity; the suggested pairs; and those whose turn it is.
 
-    Twins live and die together, and neither ever rules the other out.
+    A new hypothesis starts far behind, and needs its activity's own places to last until it has caught up.
+    Twins live and die together.
     """
-    slots, masses = np.full(len(prior), -1), np.zeros(len(prior) // 2, dtype=np.float32)
+    masses = np.zeros(len(activities), dtype=np.float32)
     for w, state in enumerate(states):
-        slots[state] = w
         mass = np.float32(0)
         for view in range(belief.shape[1]):
             mass += belief[w, view]
         masses[state // 2] += mass
-    ranks, counts = masses.view(np.uint32), np.zeros(512, dtype=np.int64)
-    for rank in ranks:
-        counts[(rank >> 22) & 511] += 1  # The top bits of a float are its logarithm, here in half octaves.
-    cut, count = 511, 0
-    while cut > 1 and 2 * count < beam:
-        cut -= 1
-        count += counts[cut]
-
+    # The top bits of a float are its logarithm, here in half octaves. The last row counts all activities.
+    ranks, counts = masses.view(np.uint32), np.zeros((activities.max() + 2, 256), dtype=np.int16)
+    for pair in range(len(masses)):
+        rank = min(np.int64(ranks[pair]) >> 22, 255)
+        if rank:
+            counts[activities[pair], rank] += 1
+            counts[-1, rank] += 1
+    cuts = np.empty(len(counts), dtype=np.int64)
+    for row in range(len(counts)):
+        cut, count = 256, 0
+        while cut > 1 and 2 * count < (beam if row == len(counts) - 1 else underdogs):
+            cut -= 1
+            count += counts[row, cut]
+        cuts[row] = cut
     for pair in suggested:
         masses[pair] = 1
-    kept, count = np.empty(len(prior), dtype=np.int64), 0
+
+    kept, count = np.empty(2 * len(masses), dtype=np.int64), 0
     for pair in range(len(masses)):
-        if ranks[pair] >> 22 >= cut or masses[pair] > _LIVE_MASS or pair % _ROTA == turn:
+        heavy = ranks[pair] >> 22 >= min(cuts[activities[pair]], cuts[-1]) or masses[pair] > _LIVE_MASS
+        if heavy or pair % _ROTA == turn:
             kept[count], kept[count + 1] = 2 * pair, 2 * pair + 1
             count += 2
-    out = np.zeros((count, N_VIEWS), dtype=np.float32)
-    for w in range(count):
-        state = kept[w]
-        if state // 2 % _ROTA == turn:
-            add_scaled(out[w], np.float32(restart * _ROTA), prior[state])
+    return kept[:count].copy()
+
+
+@kernel
+def _carry_over(
+    states: np.ndarray,
+    belief: np.ndarray,
+    kept: np.ndarray,
+    turn: int,
+    prior: np.ndarray,
+    commonness: np.ndarray,
+    switching: np.ndarray,
+) -> np.ndarray:
+    """The belief of the kept states, with their share of the jumps. Neither twin ever rules the other out."""
+    slots, out = np.full(len(prior), -1, dtype=np.int32), np.zeros((len(kept), N_VIEWS), dtype=np.float32)
+    for w, state in enumerate(states):
+        slots[state] = w
+    for w, state in enumerate(kept):
         add_scaled(out[w], commonness[state], switching)
-        slot = slots[state]
-        if slot >= 0:
+        if state // 2 % _ROTA == turn:
+            add_scaled(out[w], np.float32(_RESTART * _ROTA), prior[state])
+        if slots[state] >= 0:
             for view in range(N_VIEWS):
-                out[w, view] += belief[slot, view]
-                out[w ^ 1, REFLECTED_VIEWS[view]] += np.float32(_TWIN) * belief[slot, view]
-    return kept[:count].copy(), out
+                out[w, view] += belief[slots[state], view]
+                out[w ^ 1, REFLECTED_VIEWS[view]] += np.float32(_TWIN) * belief[slots[state], view]
+    return out

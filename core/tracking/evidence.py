@@ -19,7 +19,6 @@ _SIDEWAYS_ERROR, _DEPTH_ERROR = 0.02, 0.018
 _SPEED_DOUBT = 0.2  # Metres a second by which people differ from a state's travel,
 _RISE_DOUBT = 0.15  # and from its rise.
 _ROOM = 0.18  # Metres that somebody who stays in one place may move; more in depth, which is less sure.
-_SL = 1.0
 _PAUSE = 1.2  # Seconds without travel that a turn on the spot may take.
 _RESTING = 0.4  # Metres a second.
 # In each frame, the log odds added for facing the camera: of somebody who has just stopped, for _SETTLING
@@ -52,8 +51,7 @@ class Evidence:
     """shape (2 F,): the features and their change; `parts` says how many of those two are known.
 
     novelty runs from 1 down to 0, for a shape that holds still and so repeats the same error in every frame.
-    rooted: the person stays in one place. The faint signs of front and back in the shape are then more often
-    the build or the clothes, and are ignored; `facing` is what habit says instead, as log odds.
+    rooted: the person stays in one place. `facing` is what habit then says of front and back, as log odds.
     centres: the height of the silhouette's centroid, on the spot and on the way; 0 if the picture cuts it.
     """
 
@@ -69,7 +67,7 @@ class Evidence:
     @property
     def stationary(self) -> bool:
         known = self.travel.sideways_precision > 0.5 / _SPEED_DOUBT**2
-        return self.rooted and known and math.hypot(self.travel.sideways, self.travel.nearer * _SL) < _RESTING
+        return self.rooted and known and math.hypot(self.travel.sideways, self.travel.nearer) < _RESTING
 
 
 class _Moment(NamedTuple):
