@@ -73,7 +73,7 @@ class Belief:
         for _ in range(ticks):
             states, belief = _advance(states, belief, swing, *self._chain)
         beam = _BEAM * (_FIRST_BEAMS if last.number < _FIRST_STEPS else 1)
-        views = belief.sum(axis=0)
+        views = np.ones(len(belief), dtype=np.float32) @ belief
         suggested = self._likelihood(evidence.framing).suggest(evidence, views.argmax())
         turn = last.number % _ROTA
         kept = _survivors(states, belief, self._activities, beam, _UNDERDOGS, suggested, turn)

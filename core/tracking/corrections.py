@@ -70,8 +70,8 @@ _TABLE = [
     _Correction(0.15, 0.6, _along()),
     _Correction(0.15, _HABIT, _along()),  # As a share of the GP's velocity.
     _Correction(0.10, 0.35, _along(scene.HEADING), True),
-    _Correction(0.7, _CAMERA, _along(scene.CAMERA_HEIGHT)),
-    _Correction(0.2, _CAMERA, _along(scene.PITCH)),
+    _Correction(0.5, _CAMERA, _along(scene.CAMERA_HEIGHT)),
+    _Correction(0.17, _CAMERA, _along(scene.PITCH)),
     _Correction(0.03, _CAMERA, _along(scene.ROLL)),
     _Correction(0.012, 0.15, _along(scene.CLEARANCE)),
     _Correction(0.15, 1.0, _CROUCH),

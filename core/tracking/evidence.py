@@ -119,7 +119,6 @@ class Witness:
         travel = self._travel(
             now, change[-1] * distance * RATE / CHANGE_FRAMES if parts == 2 else None, rested > _PAUSE
         )
-        whole = now.framed and now.framing == WHOLE
         return Evidence(
             now.framing,
             shape,
@@ -128,7 +127,7 @@ class Witness:
             rested > _PAUSE,
             facing * (rested > _PAUSE),
             travel,
-            (centre * whole, now.centre * whole),
+            (centre * now.whole, now.centre * now.whole),
         )
 
     def _values_at(self, time: float) -> np.ndarray | None:

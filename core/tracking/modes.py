@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.body.kinematics import stand, turn_about_y
+from core.body.kinematics import stand
 from core.body.motion import POSE
 from core.body.skeleton import both
 from core.jit import inline, kernel
@@ -13,8 +13,10 @@ from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 N_PARTICLES = 8
 _MOST_CELLS = 400
 _LANDMARKS = [*both("shoulder"), *both("wrist"), *both("knee"), *both("ankle")]
+_ONES = np.ones(N_VIEWS, dtype=np.float32)  # A product with these is ten times as fast as a sum.
 _WIDTH = 0.17  # Metres, root mean square over the landmarks, within which poses are one hypothesis.
 _MOST_RIVALS, _LEAST_RIVAL = 2, 0.05
+_COSINES, _SINES = (wave(VIEW_STEP * np.arange(N_VIEWS)).astype(np.float32) for wave in (np.cos, np.sin))
 _LOYALTY = 1.3  # A rival must be this many times as likely to take over.
 
 
@@ -37,20 +39,16 @@ class ModeFinder:
     def __init__(self, model: MotionModel) -> None:
         self._activities = model.states.activities
         joints = stand(model.state_frames[:, POSE])[0]
-        landmarks = (joints - joints[:, :1])[:, None, _LANDMARKS]
-        turned = turn_about_y(landmarks, VIEW_STEP * np.arange(N_VIEWS)[:, None])
-        scale = _WIDTH * np.sqrt(len(_LANDMARKS))
-        self._landmarks = np.ascontiguousarray(
-            turned.reshape(len(joints), N_VIEWS, -1) / scale, dtype=np.float32
-        )
+        landmarks = (joints[:, _LANDMARKS] - joints[:, :1]) / (_WIDTH * np.sqrt(len(_LANDMARKS)))
+        self._landmarks = np.ascontiguousarray(landmarks.reshape(len(joints), -1), dtype=np.float32)
 
     def __call__(self, states: np.ndarray, belief: np.ndarray, last: Mode | None) -> Mode:
-        previous = self._landmarks[0, 0] if last is None else last.landmarks
+        previous = self._landmarks[0] if last is None else last.landmarks
         loyalty = 0.0 if last is None else _LOYALTY
         chosen, weights, views, share, landmarks = _find_mode(
             states, belief, self._landmarks, previous, loyalty
         )
-        activity = int(np.bincount(self._activities[states], belief.sum(axis=1)).argmax())
+        activity = int(np.bincount(self._activities[states], belief @ _ONES).argmax())
         return Mode(chosen, weights, views, share, landmarks, activity)
 
     def rivals(self, states: np.ndarray, belief: np.ndarray, winner: Mode) -> list[Mode]:
@@ -66,6 +64,14 @@ class ModeFinder:
 
 
 @inline
+def _turned(landmarks: np.ndarray, view: int, out: np.ndarray) -> None:
+    for x in range(0, len(out), 3):
+        out[x] = _COSINES[view] * landmarks[x] + _SINES[view] * landmarks[x + 2]
+        out[x + 1] = landmarks[x + 1]
+        out[x + 2] = _COSINES[view] * landmarks[x + 2] - _SINES[view] * landmarks[x]
+
+
+@inline
 def _closeness(landmarks: np.ndarray, cell: int, centre: np.ndarray) -> float:
     distance = np.float32(0)
     for i in range(len(centre)):
@@ -75,10 +81,12 @@ def _closeness(landmarks: np.ndarray, cell: int, centre: np.ndarray) -> float:
 
 @kernel
 def _remove_mode(states: np.ndarray, belief: np.ndarray, table: np.ndarray, centre: np.ndarray) -> None:
+    landmarks = np.empty((1, len(centre)), dtype=np.float32)
     for w, state in enumerate(states):
         for view in range(N_VIEWS):
-            if belief[w, view] > 1e-7 and _closeness(table[state], view, centre) > 0.2:
-                belief[w, view] = 0
+            if belief[w, view] > 1e-7:
+                _turned(table[state], view, landmarks[0])
+                belief[w, view] *= _closeness(landmarks, 0, centre) < 0.2
 
 
 @kernel
@@ -123,8 +131,7 @@ def _find_mode(
     masses, landmarks = np.empty(len(cells)), np.empty((len(cells), len(previous)), dtype=np.float32)
     for c, cell in enumerate(cells):
         masses[c] = belief[cell // N_VIEWS, cell % N_VIEWS]
-        for i in range(len(previous)):
-            landmarks[c, i] = table[states[cell // N_VIEWS], cell % N_VIEWS, i]
+        _turned(table[states[cell // N_VIEWS]], cell % N_VIEWS, landmarks[c])
     masses /= masses.sum()
 
     centre, weights = _climb(landmarks, masses, previous)
@@ -139,10 +146,9 @@ def _find_mode(
 
     sums = np.zeros((3, len(states)))  # For each state: its weight, and its views as a vector.
     for c, cell in enumerate(cells):
-        angle = VIEW_STEP * (cell % N_VIEWS)
         sums[0, cell // N_VIEWS] += weights[c]
-        sums[1, cell // N_VIEWS] += weights[c] * np.sin(angle)
-        sums[2, cell // N_VIEWS] += weights[c] * np.cos(angle)
+        sums[1, cell // N_VIEWS] += weights[c] * _SINES[cell % N_VIEWS]
+        sums[2, cell // N_VIEWS] += weights[c] * _COSINES[cell % N_VIEWS]
     chosen, shares, views = (
         np.empty(N_PARTICLES, dtype=np.int64),
         np.empty(N_PARTICLES),

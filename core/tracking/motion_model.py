@@ -97,8 +97,7 @@ class MotionModel:
 
 def expected_features(appearance: Posterior, latents: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     """(S, N_VIEWS, 2 F): the projected features at latents (S, Q) in one framing, then their change."""
-    now, before = (
-        appearance.predict(points).reshape(len(points), N_VIEWS, -1).astype(np.float32)
-        for points in (latents, earlier)
-    )
-    return np.concatenate([now, now - before], axis=-1)
+    weights, kind = appearance.weights, appearance.weights.dtype  # Single precision, where they allow it.
+    now, before = (appearance.kernel(points, appearance.centres) for points in (latents, earlier))
+    parts = (now.astype(kind) @ weights + appearance.mean.astype(kind), (now - before).astype(kind) @ weights)
+    return np.concatenate([part.reshape(len(latents), N_VIEWS, -1) for part in parts], axis=-1, dtype=np.float32)

@@ -29,7 +29,8 @@ _HEEDED = 0.45  # Radians, over the whole pose, at which only half as much is.
 _LEAP = 1.2  # Beyond this, a jolt is a change of hypothesis.
 _LEAP_SD = 0.1  # Metres that the pelvis may then move.
 _LOST = 0.3  # With less of the outline explained, the fit starts again.
-_ASTRAY = 0.4  # As it does this far, in log range, from where the silhouette's size puts the person.
+_ASTRAY = 0.16  # As it does this far, in log range, from where the silhouette's size puts the person,
+_PATIENCE = 0.2  # on average over so many seconds.
 
 # Knees and elbows bend one way only: the sign that each entry of a pose must not go against.
 _HINGES = pose_of(left_knee=(1, 0, 0), right_knee=(1, 0, 0), left_elbow=(0, -1, 0), right_elbow=(0, 1, 0))
@@ -45,6 +46,7 @@ class Fit:
     The outline added `information` to the state's precision and `pull` to its gradient. `link` (N + 8,) is
     the transition from the fit before: its diagonal, then the rows of x and z in the columns of _DRIVERS. It
     is zero at a fresh start. `anchored` says that the whole person has been in view since that start.
+    `astray` is the recent log ratio of the fit's range to what the silhouette's size says.
     """
 
     time: float
@@ -52,6 +54,7 @@ class Fit:
     heading: float
     link: np.ndarray
     anchored: bool
+    astray: float
     state: np.ndarray
     covariance: np.ndarray
     information: np.ndarray
@@ -60,7 +63,8 @@ class Fit:
 
 
 def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting, causal: bool) -> Fit:
-    if last is None or _is_lost(last, sighting):
+    astray = _astray(last, sighting) if last else 0.0
+    if last is None or last.explained < _LOST or abs(astray) > _ASTRAY or (sighting.whole and not last.anchored):
         return _start(frame, heading, sighting)
     heading = last.heading + math.remainder(heading - last.heading, math.tau)
     seconds, legs_cut, state = sighting.time - last.time, sighting.framing == CUT_OFF, last.state
@@ -78,7 +82,7 @@ def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighti
     found = _correct(
         frame, heading, state, state, covariance, sighting.outline, sighting.bounds, _REACH, weight
     )
-    return Fit(sighting.time, frame, heading, link, last.anchored, *found)
+    return Fit(sighting.time, frame, heading, link, last.anchored, astray, *found)
 
 
 def smooth(fits: Sequence[Fit]) -> list[np.ndarray]:
@@ -90,9 +94,11 @@ def smooth(fits: Sequence[Fit]) -> list[np.ndarray]:
     return scenes[::-1]
 
 
-def _is_lost(last: Fit, sighting: Sighting) -> bool:
-    astray = abs(math.log(math.hypot(last.state[fix.X], last.state[fix.Z]) / sighting.range)) > _ASTRAY
-    return last.explained < _LOST or (sighting.framed and (astray or not last.anchored))
+def _astray(last: Fit, sighting: Sighting) -> float:
+    ratio = math.log(math.hypot(last.state[fix.X], last.state[fix.Z]) / sighting.range) * sighting.framed
+    if ratio < 0 or not sighting.whole:
+        ratio /= 2  # A crouch looks further away than it is, and a cut-off body's size is a rough guess.
+    return ratio + (last.astray - ratio) * math.exp((last.time - sighting.time) / _PATIENCE)
 
 
 def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
@@ -109,7 +115,7 @@ def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
             frame, heading, guess, state, covariance, sighting.outline, sighting.bounds, reach, 1.0
         )
         state = found[0]
-    return Fit(sighting.time, frame, heading, np.zeros(_SIZE + 8), sighting.framed, *found)
+    return Fit(sighting.time, frame, heading, np.zeros(_SIZE + 8), sighting.whole, 0.0, *found)
 
 
 @kernel

@@ -50,6 +50,10 @@ class Sighting:
     rows: int
     mount: Mount | None
 
+    @property
+    def whole(self) -> bool:
+        return self.framed and self.framing == WHOLE
+
 
 def sight(time: float, silhouette: Silhouette, model: MotionModel) -> Sighting:
     silhouette = straightened(silhouette)

@@ -2,7 +2,6 @@
 
 import math
 
-from core.tracking.senses import WHOLE
 from core.tracking.sighting import Sighting
 
 # How fast the range follows what the silhouette's size says, in e-folds a second...
@@ -25,6 +24,6 @@ class Stature:
         self._feet += moved * (1 - math.exp(-seconds / _FOOT_MEMORY))
         speed = max(abs(moved) * now.range / _FOOT_MEMORY - _FOOT_NOISE, 0)
         rate = (_RECEDING if now.range > self._range else _APPROACHING) + _STEPPING * speed
-        standing = now.framing == WHOLE and now.framed and not now.camera_moves
+        standing = now.whole and not now.camera_moves
         self._range = now.range + standing * math.exp(-rate * seconds) * (self._range - now.range)
         return self._range, now.centre * self._range / now.range
