@@ -12,7 +12,11 @@ from core.body.render import distance_field
 from core.body.shape import CAPSULES, RADII, SPHERE_OFFSETS, sphere_centres
 from core.body.skeleton import JOINTS, both, mirror_pose, pose_of
 from core.camera import Lens, project
+from core.vision.silhouette import find_figures
+from tracker_app import Track
+from tracker_app.options import Options
 from tracker_app.sources.frame import Frame
+from tracker_app.stages import Follower, Observer
 
 LENS = Lens(640, 360, fov=60)
 LIMBS = [joint for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle") for joint in both(part)]
@@ -49,6 +53,21 @@ def masks_of(motion, lens=LENS, camera=(1.2, 0.06, 0.0)):
         seen = project(sphere_centres(at, turned, SPHERE_OFFSETS) + place, *camera)
         discs = np.column_stack([lens.to_pixels(seen[:, :2]), RADII * seen[:, 2] * lens.focal])
         yield distance_field(discs, CAPSULES, lens.width, lens.height) < 0
+
+
+def silhouettes_of(motion):
+    return (find_figures(mask.view(np.uint8), LENS)[0] for mask in masks_of(motion))
+
+
+def follow(model, masks, times=None, causal=False, **options):
+    masks = list(masks)
+    times = np.arange(len(masks)) / 30 if times is None else times
+    frames = [Frame.from_array(float(time), mask) for time, mask in zip(times, masks, strict=True)]
+    options = Options(masks=True, fov=LENS.fov, **options)
+    observe, follower = Observer(frames[0], options, model, None), Follower(options, model, causal)
+    return Track.of(
+        [pose for frame in frames for pose in follower.update(observe(frame))] + follower.finish()
+    )
 
 
 def picture_of(bgr):

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from calibration.figure import Figure
-from calibration.synthesis import render_features
+from calibration.synthesis import Shots, render
 from core.body.angles import ANGLES, joint_angles
 from core.body.kinematics import articulate, stand
 from core.body.motion import Motion
@@ -112,8 +112,10 @@ def test_random_bodies_are_symmetric_and_of_ordinary_height(rng):
 
 
 def test_training_silhouettes_are_wider_from_the_front_and_life_size(rng):
+    shots = Shots.random(np.zeros(30, bool), rng)
     front, side = (
-        np.vstack([render_features(ARMS_DOWN[None], view, rng) for _ in range(30)]) for view in (0, np.pi / 2)
+        render(np.tile(ARMS_DOWN, (30, 1)), np.full(30, view), shots, np.arange(30), rng)
+        for view in (0.0, np.pi / 2)
     )
-    assert np.median(front[:, 0]) > np.median(side[:, 0]) + 0.25
-    assert np.exp(np.median(front[:, -1])) == pytest.approx(0.44, abs=0.04)
+    assert np.median(front.features[:, 0]) > np.median(side.features[:, 0]) + 0.25
+    assert np.median(front.placings, axis=0) == pytest.approx([np.log(0.44), 0.88], abs=0.08)

@@ -8,22 +8,8 @@ from numpy.testing import assert_allclose
 
 from core.body.motion import Motion
 from core.body.skeleton import BONES, OFFSETS, STATURE, both, pose_of
-from tests.scenes import ARMS_DOWN, LENS, made_up_walk, masks_of, pose_error
+from tests.scenes import ARMS_DOWN, LENS, follow, made_up_walk, masks_of, pose_error
 from tracker_app import InputError, Track, Tracker
-from tracker_app.options import Options
-from tracker_app.sources.frame import Frame
-from tracker_app.stages import Follower, Observer
-
-
-def follow(model, masks, times=None, causal=False, **options):
-    masks = list(masks)
-    times = np.arange(len(masks)) / 30 if times is None else times
-    frames = [Frame.from_array(float(time), mask) for time, mask in zip(times, masks, strict=True)]
-    options = Options(masks=True, fov=LENS.fov, **options)
-    observe, follower = Observer(frames[0], options, model, None), Follower(options, model, causal)
-    return Track.of(
-        [pose for frame in frames for pose in follower.update(observe(frame))] + follower.finish()
-    )
 
 
 @pytest.mark.parametrize("degrees", [0, 60, 130, 180, 250, 320])
@@ -89,7 +75,7 @@ def test_somebody_standing_is_taken_to_face_the_camera(model):
 
 def test_unknown_motion_and_a_cut_off_body_are_not_called_tracking(model):
     walk = made_up_walk(2)
-    star = pose_of(left_shoulder=(0, 0, 0.8), right_shoulder=(0, 0, -0.8), left_hip=(0, 0, 1.1))
+    star = pose_of(pelvis=(0, 0, 0.9), right_hip=(0, 0, -0.9), left_hip=(0, 0, 0.9), left_knee=(1.2, 0, 0))
     strange = replace(
         walk,
         poses=np.vstack([walk.poses[:20], np.tile(star, (40, 1))]),
@@ -98,7 +84,9 @@ def test_unknown_motion_and_a_cut_off_body_are_not_called_tracking(model):
     track = follow(model, masks_of(strange))
     assert set(track.status[30:]) == {"unsure"}
     assert track.sd[30:].mean() > 1.5 * track.sd[:15].mean()
-    assert "tracking" not in follow(model, masks_of(walk, camera=(1.2, -0.25, 0.0))).status
+    assert (
+        "tracking" not in follow(model, masks_of(walk, camera=(1.2, 0.45, 0.0))).status
+    )  # No head or chest.
 
 
 def test_masks_of_nothing_human_give_no_crash_and_no_confidence(model, rng):

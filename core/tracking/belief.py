@@ -194,7 +194,13 @@ def _retreat(
 
 @reordered
 def _survivors(
-    states: np.ndarray, belief: np.ndarray, activities: np.ndarray, beam: int, underdogs: int, suggested: np.ndarray, turn: int
+    states: np.ndarray,
+    belief: np.ndarray,
+    activities: np.ndarray,
+    beam: int,
+    underdogs: int,
+    suggested: np.ndarray,
+    turn: int,
 ) -> np.ndarray:
     """The heaviest states, of all and of each activity; the suggested pairs; and those whose turn it is.
 

@@ -69,7 +69,9 @@ class Likelihood:
             _CHANGE_WIDTH / max(evidence.novelty, _CHANGE_NOVELTY) if evidence.parts > 1 else 1e9,
         )
         tables = (self._whiten, self._signs, self._shapes, self._volumes)
-        out, strangeness = _looks(evidence.shape, widths, _BLIND[int(evidence.rooted)], evidence.facing, states, *tables)
+        out, strangeness = _looks(
+            evidence.shape, widths, _BLIND[int(evidence.rooted)], evidence.facing, states, *tables
+        )
         floor = _TREADMILL_FLOOR if evidence.stationary else _TRAVEL_FLOOR
         travel = tuple(map(float, evidence.travel))
         _weigh_by_going(out, travel, evidence.centres, floor, states, self._travel, self._centres)
@@ -77,7 +79,9 @@ class Likelihood:
 
 
 @kernel
-def _nearest_pairs(table: np.ndarray, seen: np.ndarray, twins_table: np.ndarray, twins_seen: np.ndarray) -> np.ndarray:
+def _nearest_pairs(
+    table: np.ndarray, seen: np.ndarray, twins_table: np.ndarray, twins_seen: np.ndarray
+) -> np.ndarray:
     """For tables (axes, pairs): the nearest in each of _SUGGESTIONS equal stretches."""
     own, twins = np.zeros(table.shape[1], np.float32), np.zeros(table.shape[1], np.float32)
     for axis in range(len(table)):
@@ -121,8 +125,15 @@ def _looks(
             volume += 2 * (volumes[part, view] - evened) / (widths[part] + axes)
         heights[view] = np.exp(facing * _FRONTAL[view] - _SHAPE_POWER * volume)
 
-    out, distances = np.empty((len(states), N_VIEWS), dtype=np.float32), np.empty((2, 2, N_VIEWS), dtype=np.float32)
-    least, shape_scale, change_scale = np.full(N_VIEWS, np.inf, dtype=np.float32), f(1 / widths[0]), f(1 / widths[1])
+    out, distances = (
+        np.empty((len(states), N_VIEWS), dtype=np.float32),
+        np.empty((2, 2, N_VIEWS), dtype=np.float32),
+    )
+    least, shape_scale, change_scale = (
+        np.full(N_VIEWS, np.inf, dtype=np.float32),
+        f(1 / widths[0]),
+        f(1 / widths[1]),
+    )
     for pair in range(0, len(states), 2):
         stored = states[pair] // 2
         for view in range(N_VIEWS):
@@ -144,7 +155,9 @@ def _looks(
             row, of_shape, of_change = out[pair + twin], distances[twin, 0], distances[twin, 1]
             for view in range(len(row)):
                 misfit = (f(1) + shape_scale * of_shape[view]) * (f(1) + change_scale * of_change[view])
-                row[view] = heights[view] / min(misfit, f(2500)) ** _SHAPE_POWER  # Nothing at all is ruled out.
+                row[view] = (
+                    heights[view] / min(misfit, f(2500)) ** _SHAPE_POWER
+                )  # Nothing at all is ruled out.
                 least[view] = min(least[view], of_shape[view])
     return out, least.min() / axes
 
@@ -170,5 +183,8 @@ def _weigh_by_going(
         rising = 1 + of_upward * (centres[state, 1] - upward) ** 2 / _RISE_WIDTH
         upright = f(1 / (1 + too_high**2) / rising**2)
         for view in range(len(row)):
-            astray = sideways_weight * (across[view] - f(sideways)) ** 2 + nearer_weight * (along[view] - toward) ** 2
+            astray = (
+                sideways_weight * (across[view] - f(sideways)) ** 2
+                + nearer_weight * (along[view] - toward) ** 2
+            )
             row[view] *= upright * ((f(1) / (f(1) + astray)) ** _TRAVEL_POWER + floor)

@@ -7,6 +7,7 @@ import numpy as np
 from core.body.skeleton import both
 from core.jit import kernel
 from core.tracking import corrections as fix
+from core.tracking.corrections import SDS, SECONDS
 
 _WANDER = 0.02  # Metres of random walk in a second, beyond what the velocity explains.
 # From the side the outline shows how far each joint of a leg bends, so those may stray further.
@@ -22,11 +23,9 @@ _UNSEEN_LEGS, _UNSEEN_SECONDS = 0.3, 5.0  # Metres by which they may hold the bo
 
 
 @kernel
-def looseness(
-    pose: np.ndarray, view: float, legs_cut: bool, camera_moves: bool, base: np.ndarray, lives: np.ndarray
-) -> tuple:
+def looseness(pose: np.ndarray, view: float, legs_cut: bool, camera_moves: bool) -> tuple:
     """Each correction's standard deviation and seconds. For the place, the former is a second's wandering."""
-    sds, seconds = base * (1 + _SIDE_ON * math.sin(view) ** 8), lives.copy()
+    sds, seconds = SDS * (1 + _SIDE_ON * math.sin(view) ** 8), SECONDS.copy()
     bent = (min(pose[_LEFT_KNEE], pose[_RIGHT_KNEE]) - _STRAIGHT) / (_CROUCHING - _STRAIGHT)
     sds[fix.CROUCH] *= min(max(bent, 0.02), 1.0)
     sds[fix.X] = sds[fix.Z] = _SHAKE if camera_moves else _WANDER

@@ -100,4 +100,6 @@ def expected_features(appearance: Posterior, latents: np.ndarray, earlier: np.nd
     weights, kind = appearance.weights, appearance.weights.dtype  # Single precision, where they allow it.
     now, before = (appearance.kernel(points, appearance.centres) for points in (latents, earlier))
     parts = (now.astype(kind) @ weights + appearance.mean.astype(kind), (now - before).astype(kind) @ weights)
-    return np.concatenate([part.reshape(len(latents), N_VIEWS, -1) for part in parts], axis=-1, dtype=np.float32)
+    return np.concatenate(
+        [part.reshape(len(latents), N_VIEWS, -1) for part in parts], axis=-1, dtype=np.float32
+    )

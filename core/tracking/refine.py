@@ -22,9 +22,9 @@ from core.tracking.sighting import USUAL_CAMERA_HEIGHT, Sighting
 _POINT_SD = 0.05  # Metres. Far more than an edge's noise, since neighbours and frames share their errors.
 _REACH = 0.06  # Metres: the scale of the robust cost.
 _FIRST_REACHES = (0.2, 0.12, 0.07, 0.05)
-_WEIGHT = [1.0, 1.0]
-# The share of a small jolt in the pose that is held back as a passing correction: smoothed, and causal.
-_ABSORBED = [0.0, 0.85]
+_ABSORBED = (
+    0.85  # The share of a small jolt in an unsmoothed pose that is held back, as a passing correction.
+)
 _HEEDED = 0.45  # Radians, over the whole pose, at which only half as much is.
 _LEAP = 1.2  # Beyond this, a jolt is a change of hypothesis.
 _LEAP_SD = 0.1  # Metres that the pelvis may then move.
@@ -64,21 +64,24 @@ class Fit:
 
 def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting, causal: bool) -> Fit:
     astray = _astray(last, sighting) if last else 0.0
-    if last is None or last.explained < _LOST or abs(astray) > _ASTRAY or (sighting.whole and not last.anchored):
+    if (
+        last is None
+        or last.explained < _LOST
+        or abs(astray) > _ASTRAY
+        or (sighting.whole and not last.anchored)
+    ):
         return _start(frame, heading, sighting)
     heading = last.heading + math.remainder(heading - last.heading, math.tau)
     seconds, legs_cut, state = sighting.time - last.time, sighting.framing == CUT_OFF, last.state
     if legs_cut:  # A change of mind about legs that are out of view must not move the body that is in it.
         state = state.copy()
         state[fix.CLEARANCE] += _pelvis_height(last.frame) - _pelvis_height(frame)
-    loose = looseness(
-        frame, heading + sighting.azimuth, legs_cut, sighting.camera_moves, fix.SDS, fix.SECONDS
-    )
+    loose = looseness(frame, heading + sighting.azimuth, legs_cut, sighting.camera_moves)
     state, covariance, link = _predict(
-        state, last.covariance, last.frame, frame, last.heading, heading, seconds, _ABSORBED[causal], *loose
+        state, last.covariance, last.frame, frame, last.heading, heading, seconds, _ABSORBED * causal, *loose
     )
     heed_mount(sighting.mount, state, covariance, starting=False)
-    weight = _WEIGHT[causal] * min(seconds * motion.RATE, 1.0)  # Faster cameras see no more in a second.
+    weight = min(seconds * motion.RATE, 1.0)  # Faster cameras see no more in a second.
     found = _correct(
         frame, heading, state, state, covariance, sighting.outline, sighting.bounds, _REACH, weight
     )
@@ -102,7 +105,7 @@ def _astray(last: Fit, sighting: Sighting) -> float:
 
 
 def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
-    sds = looseness(frame, heading + sighting.azimuth, False, False, fix.SDS, fix.SECONDS)[0]
+    sds = looseness(frame, heading + sighting.azimuth, False, False)[0]
     sds[[fix.X, fix.Z]] = fix.SDS[[fix.X, fix.Z]]
     guess, covariance = np.zeros(_SIZE), np.diag(sds**2)
     guess[fix.X] = sighting.range * math.sin(sighting.azimuth)
