@@ -11,7 +11,8 @@ from core.body.kinematics import stand
 from core.jit import kernel
 from core.tracking.motion_model import CHANGE_FRAMES, N_VIEWS, VIEW_STEP
 from core.tracking.network import Network, perceive
-from core.tracking.senses import CUT_OFF, WHOLE, Senses, impress, impression_signs
+from core.tracking.senses import CUT_OFF, WHOLE, Senses, description_signs, impress
+from core.vision.descriptors import LEARNED
 
 _FRAMINGS = (WHOLE, CUT_OFF)
 _BODIES = (3, 1)  # For each frame and view, in each framing.
@@ -22,26 +23,28 @@ _PAIRS = 30_000  # Of renders, from which the senses are learned.
 _OTHER_ARMS = 0.15  # How often arms are swapped, where they are not the activity.
 _TRIALS, _HARMLESS_AND_USELESS = 500, (0.05, 0.09)  # Metres.
 _RIDGE = 1e-6
+_DITHER = 0.003  # On a description: a cell that renders never fill must not seem free of noise.
 _VARIED = 0.5  # How often a pose is varied as real people vary it.
 
 
 class Studio:
     """Renders the frames of a repertoire, and looks at them with a network."""
 
-    def __init__(self, repertoire: Repertoire, network: Network) -> None:
+    def __init__(self, repertoire: Repertoire, network: Network, descriptor: int = LEARNED) -> None:
+        self._descriptor = descriptor
         self._repertoire, self._network, self._rng = repertoire, network, np.random.default_rng(0)
         self._shots = Shots.random(np.repeat(_FRAMINGS, _SHOTS) == CUT_OFF, self._rng)
 
     def senses(self) -> Senses:
-        signs = impression_signs(self._network)
+        signs, own_signs = (description_signs(self._network, kind) for kind in (LEARNED, self._descriptor))
         projections, placings = [], []
         for framing in _FRAMINGS:
             rows = self._repertoire.rows(min(_PAIRS, 30 * len(self._repertoire.poses) + 5000), self._rng)
             views = self._rng.integers(N_VIEWS, size=len(rows))
-            (first, placed), (second, _) = (self._film(rows[:, None], views, framing) for _ in range(2))
-            projections.append(_telling_directions(first, second, signs))
-            placings.append(_readout(first, placed, signs))
-        return Senses(self._network, np.array(projections), np.array(placings))
+            (first, *placed), (second, *_) = (self.film(rows[:, None], views, framing) for _ in range(2))
+            projections.append(_telling_directions(first, second, own_signs))
+            placings.append(_readout(placed[0], placed[1], signs))
+        return Senses(self._network, np.array(projections), np.array(placings), self._descriptor)
 
     def features(
         self, senses: Senses, start: int, lengths: list[int], progress: Callable[[float], None]
@@ -63,8 +66,8 @@ class Studio:
         for piece in pieces:
             for framing, features in enumerate(framings):
                 views = np.tile(np.arange(N_VIEWS), len(features))
-                impressions, _ = self._film(np.tile(start + piece, (len(views), 1)), views, framing)
-                projected = (impressions @ senses.projection[framing]).reshape(-1, N_VIEWS, len(piece), size)
+                described, *_ = self.film(np.tile(start + piece, (len(views), 1)), views, framing)
+                projected = (described @ senses.projection[framing]).reshape(-1, N_VIEWS, len(piece), size)
                 features[:, piece] = projected.transpose(0, 2, 1, 3)
             progress((piece[-1] + 1) / sum(lengths))
         mirrored = (
@@ -91,8 +94,8 @@ class Studio:
         harm = np.percentile(np.linalg.norm(moved - moved[:, :1], axis=-1).mean(axis=1), 80)
         return float(np.interp(harm, _HARMLESS_AND_USELESS, (1, 0)))
 
-    def _film(self, rows: np.ndarray, views: np.ndarray, framing: int) -> tuple[np.ndarray, np.ndarray]:
-        """Impressions and placings for pieces of frames (P, T), each on one person and from one view."""
+    def film(self, rows: np.ndarray, views: np.ndarray, framing: int) -> tuple[np.ndarray, ...]:
+        """Descriptions, impressions and placings of pieces (P, T), each on one person and from one view."""
         rng, (count, length) = self._rng, rows.shape
         poses = self._repertoire.poses[rows]
         middle = rows[:, length // 2]
@@ -102,11 +105,17 @@ class Studio:
         angles = VIEW_STEP * (views + rng.uniform(-0.5, 0.5, count))
         chosen = framing * _SHOTS + rng.integers(_SHOTS, size=count)
         renders = render(
-            poses.reshape(rows.size, -1), angles.repeat(length), self._shots, chosen.repeat(length), rng
+            poses.reshape(rows.size, -1),
+            angles.repeat(length),
+            self._shots,
+            chosen.repeat(length),
+            rng,
+            descriptor=self._descriptor,
         )
-        impressions = np.empty((rows.size, len(impression_signs(self._network))))
+        impressions = np.empty((rows.size, len(description_signs(self._network, LEARNED))))
         _impress_all(self._network.eye, renders.features, renders.grids, impressions)
-        return impressions, renders.placings
+        described = impressions if self._descriptor == LEARNED else rng.normal(renders.descriptions, _DITHER)
+        return described, impressions, renders.placings
 
 
 @kernel

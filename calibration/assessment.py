@@ -13,6 +13,7 @@ from core.body.motion import RATE, Motion
 from core.body.skeleton import both
 from core.camera import Lens
 from core.tracking.body_image import place
+from core.tracking.inference import Dplsa, Inference
 from core.tracking.motion_model import MotionModel
 from core.tracking.sighting import sight
 from core.tracking.tracker import Estimate, PoseTracker
@@ -62,11 +63,15 @@ class Assessment:
 
 
 def assess(
-    model: MotionModel, takes: Sequence[Labelled], held_out: bool, progress: Callable[[float], None]
+    model: MotionModel,
+    takes: Sequence[Labelled],
+    held_out: bool,
+    progress: Callable[[float], None],
+    method: Callable[[MotionModel], Inference] = Dplsa,
 ) -> Assessment:
     rng, tracker, assessment = (
         np.random.default_rng(1),
-        PoseTracker(model, causal=False),
+        PoseTracker(model, causal=False, method=method),
         Assessment(held_out),
     )
     for number, (motion, activities) in enumerate(takes, 1):

@@ -13,6 +13,7 @@ from core.body.shape import CAPSULES, N_SPHERES, SPHERES
 from core.body.skeleton import STATURE
 from core.camera import Lens, project
 from core.jit import inline, kernel
+from core.vision.descriptors import DESCRIPTION_SIGNS, LEARNED, describe
 from core.vision.features import GRID_SIZE, N_FEATURES, edge_cuts, shape_features, shape_grid
 from core.vision.moments import MEAN_V, SD_V, find_runs, run_extents
 from core.vision.silhouette import Silhouette, find_figures
@@ -81,7 +82,8 @@ _FIGURE_FIELDS = ("bones", "spheres", "radii", "posture")
 
 
 class Renders(NamedTuple):
-    """grids (T, GRID_SIZE); features (T, N_FEATURES), if asked for; and placings (T, 2).
+    """grids (T, GRID_SIZE); features (T, N_FEATURES), if asked for; placings (T, 2); and
+    descriptions (T, D) by one of the papers' descriptors, if asked for.
 
     A placing is the log of the silhouette's vertical standard deviation, and the height of its centroid above
     the floor, in metres on our skeleton.
@@ -90,6 +92,7 @@ class Renders(NamedTuple):
     grids: np.ndarray
     features: np.ndarray
     placings: np.ndarray
+    descriptions: np.ndarray
 
 
 def render(
@@ -99,6 +102,7 @@ def render(
     chosen: np.ndarray,
     rng: np.random.Generator,
     with_features: bool = True,
+    descriptor: int = LEARNED,
 ) -> Renders:
     """Poses (T, POSE_SIZE) from views (T,), each in the shot that `chosen` (T,) picks."""
     count = len(poses)
@@ -106,10 +110,18 @@ def render(
         np.empty((count, GRID_SIZE), np.float32),
         np.empty((count * with_features, N_FEATURES)),
         np.empty((count, 2)),
+        np.empty((count, len(DESCRIPTION_SIGNS.get(descriptor, ())))),
     )
     bodies = (shots.bones, shots.spheres, shots.radii, shots.setups)
     _render(
-        poses + shots.postures[chosen], views, chosen, *bodies, _texture(), rng.random((count, _DICE)), *out
+        poses + shots.postures[chosen],
+        views,
+        chosen,
+        *bodies,
+        _texture(),
+        rng.random((count, _DICE)),
+        *out,
+        descriptor,
     )
     return out
 
@@ -152,6 +164,8 @@ def _render(
     grids: np.ndarray,
     features: np.ndarray,
     placings: np.ndarray,
+    descriptions: np.ndarray,
+    descriptor: int,
 ) -> None:
     for t, shot in enumerate(chosen):
         setup = setups[shot]
@@ -172,6 +186,9 @@ def _render(
         if len(features):
             for i, feature in enumerate(shape_features(runs, extents, 1.0)):
                 features[t, i] = feature
+        if descriptor != LEARNED:
+            for i, value in enumerate(describe(descriptor, runs, 1.0)):
+                descriptions[t, i] = value
         upward = (shift_v - top - extents[MEAN_V]) / focal
         ahead = np.cos(pitch) + upward * np.sin(pitch)
         placings[t, 0] = np.log(extents[SD_V] / focal * distance / ahead**2 * setup[SCALE])

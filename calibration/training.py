@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from calibration.appearance import Studio
-from calibration.assessment import Assessment, assess
 from calibration.drills import ARM_ACTIVITIES, drills
 from calibration.examples import Repertoire
 from calibration.labelling import Labelled, labelled, resting_pose, unsagged
@@ -22,6 +22,7 @@ from core.errors import InputError
 from core.tracking.model_file import MOST_SPACES, MOST_STATES
 from core.tracking.motion_model import MotionModel
 from core.tracking.network import Network
+from core.vision.descriptors import LEARNED
 
 LONGEST = 900  # Seconds of motion in one recipe.
 _LATENT_AXES = 8
@@ -33,10 +34,19 @@ Progress = Callable[[str, float], None]  # The stage, and how much of it is done
 Families = Mapping[str, list[Labelled]]  # The takes of each latent space.
 
 
+class Trained(NamedTuple):
+    """`trial` is the model, or one like it, to be tested on `tests`. It never learned them if `held_out`."""
+
+    model: MotionModel
+    trial: MotionModel
+    tests: list[Labelled]
+    held_out: bool
+
+
 def train(
-    recipe: Recipe, known: MotionModel | None, extend: bool, progress: Progress
-) -> tuple[MotionModel, Assessment]:
-    """The model, and how it does on motion that it has not learned.
+    recipe: Recipe, known: MotionModel | None, extend: bool, progress: Progress, descriptor: int = LEARNED
+) -> Trained:
+    """The model, and what it takes to see how it does on motion that it has not learned.
 
     It sees with the network of the `known` model unless the recipe trains one, and with `extend` it keeps all
     that `known` knows.
@@ -54,15 +64,19 @@ def train(
         assert known is not None
         network = known.senses.network
     base = known if extend else None
-    model = trial = learn(recipe, families, network, base, progress)
+    model = trial = learn(recipe, families, network, base, progress, descriptor)
     if not held_out:
         heads, held_out = _split(takes)
 
         def rehearsing(stage: str, done: float) -> None:
             progress(f"{stage}, less what is held out", done)
 
-        trial = learn(recipe, families_of(recipe, heads), network, base, rehearsing) if held_out else model
-    return model, assess(trial, held_out or takes, bool(held_out), lambda done: progress("Testing", done))
+        trial = (
+            learn(recipe, families_of(recipe, heads), network, base, rehearsing, descriptor)
+            if held_out
+            else model
+        )
+    return Trained(model, trial, held_out or takes, bool(held_out))
 
 
 def families_of(recipe: Recipe, takes: Sequence[Labelled]) -> Families:
@@ -88,11 +102,16 @@ def repertoire_of(families: Families, mirrored: bool, free_arms: bool) -> Repert
 
 
 def learn(
-    recipe: Recipe, families: Families, network: Network, base: MotionModel | None, progress: Progress
+    recipe: Recipe,
+    families: Families,
+    network: Network,
+    base: MotionModel | None,
+    progress: Progress,
+    descriptor: int = LEARNED,
 ) -> MotionModel:
     """Learn the takes and their mirror images, beside all that `base` knows."""
     repertoire = repertoire_of(families, mirrored=False, free_arms=bool(recipe.network_steps))
-    studio, noise = Studio(repertoire, network), NoiseSums()
+    studio, noise = Studio(repertoire, network, base.senses.descriptor if base else descriptor), NoiseSums()
     senses = base.senses if base else studio.senses()
     spaces, chains, names = (
         (list(base.spaces), [base.states], list(base.activities)) if base else ([], [], [])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from calibration.assessment import assess
 from calibration.recipe import recipe_for
 from calibration.training import Progress, train
 from core.errors import InputError
@@ -35,7 +36,8 @@ def train_to_file(
         raise InputError(f"A model's name must end in .npz, and {output} does not.")
     with Replacement(output) as replacement:
         known = None if recipe.network_steps else load_model(base)
-        model, assessment = train(recipe, known, extend, progress)
+        model, trial, tests, held_out = train(recipe, known, extend, progress)
+        assessment = assess(trial, tests, held_out, lambda done: progress("Testing", done))
         with writing(output):
             write_model(model, replacement.file)
         replacement.commit()

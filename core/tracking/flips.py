@@ -16,11 +16,10 @@ class Flip(NamedTuple):
     kind: Literal["front-back", "left-right"]
 
 
-def flipped(flips: Iterable[Flip], time: float, states: np.ndarray, belief: np.ndarray) -> tuple:
-    """The states (W,) and their belief (W, N_VIEWS), as the flips that cover this time would have them."""
+def flipped(flips: Iterable[Flip], states: np.ndarray, belief: np.ndarray) -> tuple:
+    """The states (W,) and their belief (W, N_VIEWS), as the flips would have them."""
     for flip in flips:
-        if flip.start <= time <= flip.end:
-            states = states ^ 1
-            if flip.kind == "front-back":
-                belief = belief.take(REFLECTED_VIEWS, axis=1)
+        states = states ^ 1
+        if flip.kind == "front-back":
+            belief = belief.take(REFLECTED_VIEWS, axis=1)
     return states, belief

@@ -64,7 +64,8 @@ def guess(
     causal: bool,
 ) -> Guess:
     """For a sighting that came `since` seconds after the one that the particles saw."""
-    time, frame, trust = sighting.time, particles.frame, model.spaces[particles.space].trust
+    time, frame = sighting.time, particles.frame
+    trust = model.spaces[particles.space].trust if particles.space >= 0 else 0.0  # Other methods stand alone.
     start, usual = (last.start, last.usual) if last else (time, sighting.percept)
     seconds = time - last.time if last else 0.0
     usual = usual + (sighting.percept - usual) * (seconds / min(time - start + _FIRST, _MEMORY))

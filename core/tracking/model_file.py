@@ -15,6 +15,7 @@ from core.tracking.model_migration import from_version_1
 from core.tracking.motion_model import N_VIEWS, MotionModel, Space, States
 from core.tracking.network import AMENDMENT_SIZE, HYPOTHESIS_SIZE, Network
 from core.tracking.senses import Senses
+from core.vision.descriptors import DESCRIPTION_SIGNS, LEARNED
 from core.vision.features import GRID_SIZE, N_FEATURES
 
 FORMAT = "shadowpose-model"
@@ -25,8 +26,9 @@ Layout = dict[str, tuple[str, tuple[int | str, ...]]]
 _LAYOUT: Layout = {
     "credit": ("U", ()),
     "activities": ("U", ("A",)),
-    "senses.projection": ("f", ("G", "R", "F")),
+    "senses.projection": ("f", ("G", "D", "F")),
     "senses.placing": ("f", ("G", "R+1", 2)),
+    "senses.descriptor": ("i", ()),
     "senses.network.eye.0": ("f", (GRID_SIZE + 1, "E0")),
     "senses.network.eye.1": ("f", ("E0+1", "E1")),
     "senses.network.eye.2": ("f", ("E1+1", "P")),
@@ -72,6 +74,8 @@ def _flattened(value: Any, name: str) -> Iterator[tuple[str, Any]]:
     elif is_dataclass(value):
         for field in fields(value):
             yield from _flattened(getattr(value, field.name), f"{name}.{field.name}")
+    elif isinstance(value, Mapping):
+        yield from ((f"{name[1:]}.{key}", array) for key, array in value.items())
     elif isinstance(value, tuple) and not isinstance(value[0], str):
         for index, item in enumerate(value):
             yield from _flattened(item, f"{name}.{index}")
@@ -81,7 +85,7 @@ def _flattened(value: Any, name: str) -> Iterator[tuple[str, Any]]:
 
 def read_model(path: Path) -> MotionModel:
     with reading(path, "model", "Copy it again, or make it with `shadowpose train`."):
-        arrays = read_arrays(path, "model", VERSION)
+        arrays = {"senses.descriptor": np.array(LEARNED), **read_arrays(path, "model", VERSION)}
         if arrays["version"] == 1:
             arrays = from_version_1(arrays)
         n_spaces = _check(arrays)
@@ -106,19 +110,28 @@ def read_model(path: Path) -> MotionModel:
     return MotionModel(
         credit=str(arrays["credit"]),
         activities=tuple(arrays["activities"].tolist()),
-        senses=Senses(Network(eye, hand), arrays["senses.projection"], arrays["senses.placing"]),
+        senses=Senses(
+            Network(eye, hand),
+            arrays["senses.projection"],
+            arrays["senses.placing"],
+            int(arrays["senses.descriptor"]),
+        ),
         noise=arrays["noise"],
         spaces=tuple(space(f"spaces.{index}") for index in range(n_spaces)),
         states=States(*(arrays[f"states.{field.name}"] for field in fields(States))),
+        methods={
+            name.removeprefix("methods."): arrays[name] for name in arrays if name.startswith("methods.")
+        },
     )
 
 
 def _check(arrays: Mapping[str, np.ndarray]) -> int:
     """Returns the number of spaces."""
-    sizes = _sizes(arrays, "", _LAYOUT, {})
+    sizes = checked_sizes(arrays, "", _LAYOUT, {})
+    descriptor, sizes["R"] = int(arrays["senses.descriptor"]), N_FEATURES + 2 * sizes["P"]
     derived = {
         "2F": 2 * sizes["F"],
-        "R": N_FEATURES + 2 * sizes["P"],
+        "D": sizes["R"] if descriptor == LEARNED else len(DESCRIPTION_SIGNS[descriptor]),
         "given": 2 * sizes["P"] + HYPOTHESIS_SIZE + 1,
         **{f"{axis}+1": sizes[axis] + 1 for axis in ("R", "E0", "E1", "H0", "H1")},
     }
@@ -138,7 +151,7 @@ def _check(arrays: Mapping[str, np.ndarray]) -> int:
     positive = ["states.spread", "states.prior"]
     shared = {"Q": sizes["Q"], "2Q": 2 * sizes["Q"], "GVF": sizes["G"] * N_VIEWS * sizes["F"]}
     for prefix in (f"spaces.{index}." for index in range(spaces[-1] + 1)):
-        n_frames = _sizes(arrays, prefix, _SPACE_LAYOUT, shared)["N"]
+        n_frames = checked_sizes(arrays, prefix, _SPACE_LAYOUT, shared)["N"]
         if arrays[f"{prefix}lengths"].sum() != n_frames or not 0 <= arrays[f"{prefix}trust"] <= 1:
             raise ValueError("its sizes are out of range")
         positive += [prefix + name for name in ("appearance.kernel", "motion.kernel", "lengths")]
@@ -148,7 +161,7 @@ def _check(arrays: Mapping[str, np.ndarray]) -> int:
     return int(spaces[-1]) + 1
 
 
-def _sizes(
+def checked_sizes(
     arrays: Mapping[str, np.ndarray], prefix: str, layout: Layout, known: dict[str, int]
 ) -> dict[str, int]:
     sizes = dict(known)

@@ -1,6 +1,7 @@
 """All that the tracker knows about how people move and look."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -74,7 +75,7 @@ class MotionModel:
     """Latent spaces of Q axes each, and one chain of states through them all.
 
     noise (G, N_VIEWS, 2 F, 2 F): for each framing, the covariance of the projected features, then of their
-    change, about a state's.
+    change, about a state's. methods: the arrays of the other methods, which core.methods checks and reads.
     """
 
     credit: str
@@ -83,6 +84,7 @@ class MotionModel:
     noise: np.ndarray
     spaces: tuple[Space, ...]
     states: States
+    methods: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def latent_axes(self) -> int:

@@ -20,7 +20,8 @@ _REWEIGH = 0.3  # The belief has weighed this frame already, so what a particle 
 @dataclass(frozen=True, eq=False)
 class Particles:
     """The mean frame of core.body.motion, and the mean view in radians, of all particles; and the latents
-    (P, Q) and weights (P,) of those in the space that has most weight.
+    (P, Q) and weights (P,) of those in the space that has most weight. That is -1 for a method that works
+    in none of the model's spaces.
     """
 
     frame: np.ndarray

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.jit import kernel
 from core.tracking.network import Network, perceive
+from core.vision.descriptors import DESCRIPTION_SIGNS, LEARNED
 from core.vision.features import MIRROR_SIGNS, N_FEATURES
 
 WHOLE, CUT_OFF = range(2)  # The framings: the whole body, or with the picture's bottom edge across it.
@@ -16,7 +17,8 @@ WHOLE, CUT_OFF = range(2)  # The framings: the whole body, or with the picture's
 class Senses:
     """For G framings and R impressions.
 
-    projection (G, R, F): the directions in which pose varies most against body and noise.
+    projection (G, D, F): the directions in which pose varies most against body and noise, among the D numbers
+        of the `descriptor`, one of core.vision.descriptors. The learned ones are the impressions.
     placing (G, R + 1, 2): from the impressions and a one to the log of the silhouette's vertical standard
         deviation, and to the height of its centroid, in metres.
     """
@@ -24,15 +26,17 @@ class Senses:
     network: Network
     projection: np.ndarray
     placing: np.ndarray
+    descriptor: int = LEARNED
 
     @cached_property
     def mirror_signs(self) -> np.ndarray:
         """(G, F): what flipping the image does to each projected feature."""
-        return np.sign(impression_signs(self.network) @ self.projection**2)
+        return np.sign(description_signs(self.network, self.descriptor) @ self.projection**2)
 
 
-def impression_signs(network: Network) -> np.ndarray:
-    return np.append(MIRROR_SIGNS, np.repeat([1, -1], network.eye[-1].shape[1]))
+def description_signs(network: Network, descriptor: int) -> np.ndarray:
+    learned = np.append(MIRROR_SIGNS, np.repeat([1, -1], network.eye[-1].shape[1]))
+    return DESCRIPTION_SIGNS.get(descriptor, learned)
 
 
 @kernel

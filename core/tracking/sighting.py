@@ -9,6 +9,7 @@ from core.camera import Mount
 from core.jit import kernel
 from core.tracking.motion_model import MotionModel
 from core.tracking.senses import CUT_OFF, WHOLE, impress
+from core.vision.descriptors import LEARNED, describe
 from core.vision.features import edge_cuts, shape_features, shape_grid
 from core.vision.moments import MEAN_U, MEAN_V, SD_V, find_runs, run_extents
 from core.vision.outline import outline_points
@@ -70,6 +71,9 @@ def sight(time: float, silhouette: Silhouette, model: MotionModel) -> Sighting:
     impressions, percept, extents, cuts = _look(
         senses.network.eye, silhouette.mask, lean, math.hypot(1, x), touches
     )
+    described = impressions
+    if senses.descriptor != LEARNED:
+        described = describe(senses.descriptor, find_runs(silhouette.mask, lean), math.hypot(1, x))
     framing = CUT_OFF if cuts[3] > _LEGS_CUT * rows and len(senses.projection) > CUT_OFF else WHOLE
     framed = sum(cuts[: 3 if framing == CUT_OFF else 4]) < _BODY_CUT * rows
 
@@ -85,7 +89,7 @@ def sight(time: float, silhouette: Silhouette, model: MotionModel) -> Sighting:
     return Sighting(
         time=time,
         framing=framing,
-        features=impressions @ senses.projection[framing],
+        features=described @ senses.projection[framing],
         percept=percept,
         outline=outline_points(silhouette),
         bounds=(lens.width / 2 / focal, lens.height / 2 / focal),

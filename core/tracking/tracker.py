@@ -2,23 +2,22 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.body.motion import RATE, SPEED_FRONT, SPEED_LEFT
 from core.tracking import refine
-from core.tracking.belief import Belief, Step
 from core.tracking.confidence import Confidence, assess
 from core.tracking.evidence import Evidence, Witness
 from core.tracking.fixed_lag import FixedLag
-from core.tracking.flips import Flip, flipped
+from core.tracking.flips import Flip
 from core.tracking.footing import Footing
 from core.tracking.guess import Guess, guess, steady
-from core.tracking.modes import Mode, ModeFinder
+from core.tracking.inference import Dplsa, Inference, Thoughts, Verdict
 from core.tracking.motion_model import MotionModel
-from core.tracking.particles import ParticleOptimiser, Particles
+from core.tracking.particles import Particles
 from core.tracking.senses import WHOLE
 from core.tracking.sighting import Sighting
 
@@ -27,15 +26,6 @@ _LONGEST_GAP = 0.5  # Seconds without a sighting, after which the next one start
 _LONGEST_STEP, _TOP_SPEED = 0.5, 12.0  # Metres, and metres a second.
 _BELT_SPEED = 0.6  # Metres a second. A gait this fast that gets nowhere is on a treadmill.
 _EARLY = 0.25  # Of a model frame, by which a tick may come early: timestamps are never exact.
-
-
-@dataclass(frozen=True, eq=False)
-class Thoughts:
-    """The belief over views (N_VIEWS,) and over activities, and each rival's share and particles."""
-
-    views: np.ndarray
-    activities: np.ndarray
-    rivals: list[tuple[float, Particles]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +43,7 @@ class Estimate:
 class _Tick:
     """A step of the belief, which runs at the model's rate, and the sightings until the next one."""
 
-    step: Step
+    step: object
     evidence: Evidence
     sightings: list[Sighting]
 
@@ -63,9 +53,7 @@ class _Guessed:
     guess: Guess
     sighting: Sighting
     tick: _Tick
-    mode: Mode
-    particles: Particles
-    thoughts: Thoughts | None
+    verdict: Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +71,7 @@ class _Stretch:
     clock: float
     witness: Witness
     tick: _Tick | None = None
-    chosen: tuple[_Tick, Mode, Particles, Thoughts | None] | None = None
+    chosen: tuple[_Tick, Verdict] | None = None
     guess: Guess | None = None
     fitted: _Fitted | None = None
 
@@ -100,13 +88,16 @@ class PoseTracker:
     """Gives one result for each frame, in order: at once if causal, and otherwise some seconds later."""
 
     def __init__(
-        self, model: MotionModel, causal: bool, flips: Sequence[Flip] = (), thinking_aloud: bool = False
+        self,
+        model: MotionModel,
+        causal: bool,
+        flips: Sequence[Flip] = (),
+        thinking_aloud: bool = False,
+        method: Callable[[MotionModel], Inference] = Dplsa,
     ) -> None:
         self._flips, self._thinking_aloud = flips, thinking_aloud
         self._model, self._causal = model, causal
-        self._belief = Belief(model)
-        self._find_mode = ModeFinder(model)
-        self._optimise = ParticleOptimiser(model)
+        self._belief = method(model)
         self._ticks: FixedLag[_Tick, np.ndarray] = FixedLag(0 if causal else _BELIEF_LAG, self._smooth_ticks)
         self._guesses: FixedLag[_Guessed, tuple[np.ndarray, float]] = FixedLag(
             0 if causal else _GUESS_LAG, lambda items: steady([item.guess for item in items])
@@ -135,7 +126,7 @@ class PoseTracker:
         last, ticks = stretch.tick, math.floor((sighting.time - stretch.clock) * RATE + _EARLY)
         if last and ticks < 1:
             if self._causal:
-                self._guess(stretch, last, last.step.belief, sighting)
+                self._guess(stretch, last, self._smooth_ticks([last])[0], sighting)
             else:
                 last.sightings.append(sighting)
             return
@@ -157,14 +148,15 @@ class PoseTracker:
 
     def _guess(self, stretch: _Stretch, tick: _Tick, belief: np.ndarray, sighting: Sighting) -> None:
         if stretch.chosen is None or stretch.chosen[0] is not tick:
-            states, belief = flipped(self._flips, sighting.time, tick.step.states, belief)
-            mode = self._find_mode(states, belief, stretch.chosen and stretch.chosen[1])
-            thoughts = self._thoughts(states, belief, mode, tick.evidence) if self._thinking_aloud else None
-            stretch.chosen = tick, mode, self._optimise(mode, tick.evidence), thoughts
-        _, mode, particles, thoughts = stretch.chosen
+            flips = [flip for flip in self._flips if flip.start <= sighting.time <= flip.end]
+            stretch.chosen = (
+                tick,
+                self._belief.decide(tick.step, belief, tick.evidence, flips, self._thinking_aloud),
+            )
+        verdict = stretch.chosen[1]
         since = sighting.time - tick.sightings[0].time
-        stretch.guess = guess(stretch.guess, particles, since, sighting, self._model, self._causal)
-        guessed = _Guessed(stretch.guess, sighting, tick, mode, particles, thoughts)
+        stretch.guess = guess(stretch.guess, verdict.particles, since, sighting, self._model, self._causal)
+        guessed = _Guessed(stretch.guess, sighting, tick, verdict)
         self._fit(stretch, self._guesses.push(sighting.time, guessed))
 
     def _fit(self, stretch: _Stretch, released: list[tuple[_Guessed, tuple[np.ndarray, float]]]) -> None:
@@ -174,22 +166,13 @@ class PoseTracker:
             if on_treadmill or sighting.camera_moves:
                 frame[[SPEED_LEFT, SPEED_FRONT]] = 0
             fit = refine.refine(last and last.fit, frame, heading, sighting, self._causal)
-            signs = (fit.explained, item.mode.share, item.tick.step.strangeness)
+            signs = (fit.explained, item.verdict.share, item.verdict.strangeness)
             confidence = assess(last and last.confidence, sighting, item.guess, *signs, self._causal)
             on_floor = (
                 sighting.framed and sighting.framing == WHOLE and not (on_treadmill or sighting.camera_moves)
             )
             stretch.fitted = _Fitted(fit, item, confidence, on_floor)
             self._keep(self._fits.push(sighting.time, stretch.fitted))
-
-    def _thoughts(self, states: np.ndarray, belief: np.ndarray, mode: Mode, evidence: Evidence) -> Thoughts:
-        activities = self._model.states.activities[states]
-        rivals = self._find_mode.rivals(states, belief, mode)
-        return Thoughts(
-            belief.sum(axis=0),
-            np.bincount(activities, belief.sum(axis=1), len(self._model.activities)),
-            [(rival.share, self._optimise(rival, evidence)) for rival in rivals],
-        )
 
     def _end_stretch(self) -> None:
         if self._stretch:
@@ -202,10 +185,10 @@ class PoseTracker:
         self._ready += [
             Estimate(
                 scene,
-                item.guessed.particles,
-                self._model.activities[item.guessed.mode.activity],
+                item.guessed.verdict.particles,
+                self._model.activities[item.guessed.verdict.activity],
                 item.confidence,
-                item.guessed.thoughts,
+                item.guessed.verdict.thoughts,
             )
             if item.confidence.human
             else None
