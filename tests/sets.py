@@ -62,13 +62,16 @@ def frames_of(images, rate=RATE):
     return [Frame.from_array(i / rate, image) for i, image in enumerate(images)]
 
 
-def watch(images, live=False, rate=RATE, **options):
+def watch(images, live=False, rate=RATE, coming=0, **options):
     """Each frame's view, and the method at the end."""
     frames = frames_of(images, rate)
+    pictures = [(frame.time, frame.picture(frame.size)) for frame in frames] if coming else []
     spot = Spotter(
         frames[0], Options(**options), lambda count: [] if live else frames[:: len(frames) // count + 1]
     )
-    return [spot(frame) for frame in frames], spot.extract.method
+    return [
+        spot(frame, None, pictures[i + 1 :][:coming]) for i, frame in enumerate(frames)
+    ], spot.extract.method
 
 
 def overlaps(views, masks, number=0):

@@ -129,6 +129,15 @@ def test_a_handheld_camera_takes_the_network_and_is_reported(fetches):
     )
 
 
+@pytest.mark.usefixtures("cached")
+def test_looking_early_on_another_thread_gives_the_same_outlines():
+    views, _ = watch(handheld(crossing()), rate=2 * RATE, coming=5)
+    assert (
+        overlaps(views, crossing()).mean()
+        > overlaps(watch(handheld(crossing()), rate=2 * RATE)[0], crossing()).mean() - 0.02
+    )
+
+
 def test_a_camera_that_is_picked_up_later_takes_the_network_then(fetches):
     masks = [NOBODY] * 20 + crossing()
     views, method = watch([view((-20, 4))] * 20 + handheld(crossing()), live=True)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from tests.clips import write_video
 from tests.scenes import LENS, pose_error
 from tracker_app import InputError, track
-from tracker_app.ahead import Ahead
+from tracker_app.ahead import Ahead, with_following
 from tracker_app.demo import empty_room, film
 
 
@@ -51,3 +51,8 @@ def test_running_ahead_passes_errors_on_and_stops_when_left():
     with Ahead((number for number in range(10**12)), 2, "ahead") as items:
         assert next(iter(items)) == 0
     assert "ahead" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_each_item_comes_with_those_that_follow():
+    assert list(with_following("abcd", 2)) == [list(run) for run in ("abc", "bcd", "cd", "d")]
+    assert list(with_following("ab", 0)) == [["a"], ["b"]]

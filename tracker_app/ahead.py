@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from typing import Generic, Self, TypeVar
 
@@ -44,3 +44,14 @@ class Ahead(Generic[Item]):
             self._queue.put(None)
         except BaseException as error:
             self._queue.put(error)
+
+
+def with_following(items: Iterable[Item], count: int) -> Iterator[list[Item]]:
+    """Each item, and after it up to `count` of the next."""
+    window: list[Item] = []
+    for item in items:
+        window = [*window, item]
+        if len(window) > count:
+            yield window
+            window = window[1:]
+    yield from (window[start:] for start in range(len(window)))

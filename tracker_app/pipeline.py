@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from core.errors import InputError
 from core.vision.extractor import BY_BACKGROUND
-from tracker_app.ahead import Ahead, Item
+from tracker_app.ahead import Ahead, Item, with_following
 from tracker_app.method import CURES
 from tracker_app.options import Options, PathLike
 from tracker_app.results import TrackedPose
@@ -23,6 +23,7 @@ from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_r
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
 _FRAMES_AHEAD = 3
+_FRAMES_COMING = 5  # That the network may start on.
 
 
 @contextmanager
@@ -116,9 +117,14 @@ class Pipeline:
     def _capture(self, keep_frames: bool) -> Generator[tuple[Observation, Frame | None], None, None]:
         observe = None
         with self._ahead(self._decode(), _FRAMES_AHEAD, "decoding", keep_frames) as decoded:
-            for frame, pixels in decoded:
+            for (frame, pixels), *coming in with_following(
+                decoded, 0 if self.source.live else _FRAMES_COMING
+            ):
                 observe = observe or self._observer(frame)
-                yield observe(frame, pixels), frame if keep_frames else None
+                yield (
+                    observe(frame, pixels, [(later.time, its) for later, its in coming]),
+                    frame if keep_frames else None,
+                )
 
     def _decode(self) -> Generator[tuple[Frame, np.ndarray], None, None]:
         pixels_of, end = None, self.options.duration or float("inf")

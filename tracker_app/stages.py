@@ -13,6 +13,7 @@ from core.errors import InputError
 from core.tracking.motion_model import MotionModel
 from core.tracking.sighting import Sighting, sight
 from core.tracking.tracker import Estimate, PoseTracker
+from core.vision.by_network import Coming
 from core.vision.extractor import Extractor, MaskExtractor, View
 from core.vision.hints import Hint
 from core.vision.people import Roster
@@ -68,11 +69,11 @@ class Spotter:
             else choose_extractor(first, lens, self.roster, options, samples, announce)
         )
 
-    def __call__(self, frame: Frame, pixels: np.ndarray | None = None) -> View:
+    def __call__(self, frame: Frame, pixels: np.ndarray | None = None, coming: Coming = ()) -> View:
         """The frame's `pixels` may have been read already, on another thread."""
         while self._picks and self._picks[0][2] <= frame.time:
             self.roster.ask_for(*self._picks.popleft()[:2])
-        return self.extract(frame.time, self._pixels_of(frame) if pixels is None else pixels)
+        return self.extract(frame.time, self._pixels_of(frame) if pixels is None else pixels, coming)
 
     def pick(self, u: float, v: float, time: float = -math.inf) -> None:
         """Make person 0 of whoever is at a pixel of the full frame at that time. Safe from any thread."""
@@ -108,8 +109,8 @@ class Observer:
     ) -> None:
         self.spotter, self._model = Spotter(first, options, samples, announce), model
 
-    def __call__(self, frame: Frame, pixels: np.ndarray | None = None) -> Observation:
-        view = self.spotter(frame, pixels)
+    def __call__(self, frame: Frame, pixels: np.ndarray | None = None, coming: Coming = ()) -> Observation:
+        view = self.spotter(frame, pixels, coming)
         people = {
             number: Sighted(who, sight(frame.time, silhouette, self._model), trouble)
             for number, (who, silhouette, trouble) in view.people.items()

@@ -6,6 +6,8 @@ optical flow carries its answer through the frames between.
 
 import math
 from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import cycle
 
 import cv2
@@ -13,13 +15,15 @@ import numpy as np
 
 from core.camera import Lens
 from core.vision.background import Background
-from core.vision.boxes import Box, apart, area, overlaps, similarity
+from core.vision.boxes import Box, apart, area, common, overlaps, share_within, similarity, whole
 from core.vision.by_background import changed_places
 from core.vision.carrying import Look
 from core.vision.fusion import fuse, is_scenery
 from core.vision.people import Roster
 from core.vision.segmenter import Network, chances, crispness, crop_for, search, tiles
 from core.vision.silhouette import Silhouette, covered_by, find_figures
+
+Coming = Sequence[tuple[float, np.ndarray]]  # The times and pictures of the next few frames, where known.
 
 # Seconds between looks at a numbered person with no background, at one with a background, and at the rest.
 _GAP_ALONE, _GAP_BACKED, _GAP_BYSTANDER = 0.08, 0.19, 0.3
@@ -36,11 +40,13 @@ class NetworkFinder:
     def __init__(self, lens: Lens, network: Network) -> None:
         self._lens, self._network, self._tiles = lens, network, cycle(tiles(lens))
         self._looks: dict[Look, Box] = {}  # With the place that each was last used for.
+        self._helper = ThreadPoolExecutor(1, "network")
+        self._early: tuple[float, Future[Look]] | None = None
         self._earlier: deque[np.ndarray] = deque(maxlen=2)
         self._time = self._searched = self._kept_up = -math.inf
 
     def __call__(
-        self, time: float, picture: np.ndarray, background: Background | None, roster: Roster
+        self, time: float, picture: np.ndarray, background: Background | None, roster: Roster, coming: Coming
     ) -> list[Silhouette]:
         if upkeep := time - self._kept_up >= _UPKEEP_SECONDS:
             self._earlier.append(picture)
@@ -62,8 +68,9 @@ class NetworkFinder:
             if look:
                 place = _no_shorter(place, looks[look], time - self._time)
             if look is None or time - look.time >= gap:
-                crop = crop_for(place, picture.shape)
-                look = Look(time, picture, crop, chances(self._network, picture, crop))
+                look = self._early_look(time, place) or self._look(time, picture, place)
+                if gap == _GAP_ALONE:
+                    self._look_early(time, place, roster, coming)
             found = self._figures(time, picture, background, place, look, finely=gap <= _GAP_ALONE)
             if found:
                 self._looks[look] = place
@@ -73,6 +80,27 @@ class NetworkFinder:
             background.learn(picture, 1 - covered_by(figures, picture.shape), 4)
         self._time = time
         return figures
+
+    def _look(self, time: float, picture: np.ndarray, place: Box) -> Look:
+        crop = crop_for(place, picture.shape)
+        return Look(time, picture, crop, chances(self._network, picture, crop))
+
+    def _look_early(self, time: float, place: Box, roster: Roster, coming: Coming) -> None:
+        """Start the next look on another core, while this one carries the last through the frames between."""
+        due = next((frame for frame in coming if frame[0] - time >= _GAP_ALONE), None)
+        person = next((p for p in roster.numbered() if overlaps(p.expected(time), place)), None)
+        if due and person and not self._early:
+            step = round(person.speed * (due[0] - time))
+            if area(
+                there := common((place[0] + step, place[1], place[2] + step, place[3]), whole(due[1].shape))
+            ):
+                self._early = due[0], self._helper.submit(self._look, *due, there)
+
+    def _early_look(self, time: float, place: Box) -> Look | None:
+        if not self._early or self._early[0] > time:
+            return None
+        look, self._early = self._early[1].result(), None
+        return look if look.time == time and share_within(place, look.crop) == 1 else None
 
     def _search_gap(self, roster: Roster, background: Background | None) -> float:
         if roster.asked:
@@ -118,7 +146,7 @@ class NetworkFinder:
         look: Look,
         finely: bool,
     ) -> list[Silhouette]:
-        crop = crop_for(place, picture.shape)
+        crop = look.crop if look.time == time else crop_for(place, picture.shape)
         chance = look.chance if look.time == time else look.carried(picture, crop, finely)
         if background:
             mask = fuse(chance, crop, place, picture, self._earlier[0], background)

@@ -11,7 +11,7 @@ import numpy as np
 from core.camera import Lens
 from core.vision.background import Background
 from core.vision.by_background import HAUNTED, BackgroundFinder
-from core.vision.by_network import NetworkFinder
+from core.vision.by_network import Coming, NetworkFinder
 from core.vision.camera_motion import CameraWatch
 from core.vision.hints import Hint
 from core.vision.people import Roster
@@ -50,7 +50,7 @@ class MaskExtractor:
     def __init__(self, lens: Lens, roster: Roster) -> None:
         self._lens, self._roster = lens, roster
 
-    def __call__(self, time: float, mask: np.ndarray) -> View:
+    def __call__(self, time: float, mask: np.ndarray, coming: Coming = ()) -> View:
         picture = np.broadcast_to(mask * np.uint8(255), (3, *mask.shape))
         people = self._roster.update(time, find_figures(mask, self._lens), picture)
         return View({number: Seen(who, who.figure, who.trouble) for number, who in people.items()})
@@ -87,7 +87,8 @@ class Extractor:
             return BY_BACKGROUND
         return "the network and a background" if self._background else "the network alone"
 
-    def __call__(self, time: float, picture: np.ndarray) -> View:
+    def __call__(self, time: float, picture: np.ndarray, coming: Coming = ()) -> View:
+        """The `coming` pictures only let work start sooner: nothing in them tells on this one."""
         if picture.shape != (3, self._lens.height, self._lens.width):
             raise ValueError(f"A picture of shape {picture.shape} does not fit {self._lens}")
         camera = self._follow_scene(time, picture)
@@ -97,7 +98,7 @@ class Extractor:
             self._keeps_network, self._first = True, None
 
         if self._by_network:
-            figures = self._by_network(time, picture, self._background, self._roster)
+            figures = self._by_network(time, picture, self._background, self._roster, coming)
         elif self._background:
             figures = self._by_background(time, picture, self._background, self._roster)
         else:

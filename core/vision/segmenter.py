@@ -1,5 +1,6 @@
 """Google's selfie segmentation network, pointed at whole bodies."""
 
+import threading
 from collections.abc import Callable, Sequence
 from itertools import product
 
@@ -21,11 +22,12 @@ _CLOSER_LOOKS = 5
 
 
 def load_network(tflite: bytes) -> Network:
-    net = cv2.dnn.readNetFromTFLite(np.frombuffer(tflite, np.uint8))
+    net, busy = cv2.dnn.readNetFromTFLite(np.frombuffer(tflite, np.uint8)), threading.Lock()
 
     def run(rgb: np.ndarray) -> np.ndarray:
-        net.setInput(rgb[None])
-        return net.forward()[0, 0]
+        with busy:
+            net.setInput(rgb[None])
+            return net.forward()[0, 0].copy()
 
     return run
 
