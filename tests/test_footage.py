@@ -131,7 +131,7 @@ def test_a_handheld_camera_takes_the_network_and_is_reported(fetches):
 
 @pytest.mark.usefixtures("cached")
 def test_looking_early_on_another_thread_gives_the_same_outlines():
-    views, _ = watch(handheld(crossing()), rate=2 * RATE, coming=5)
+    views, _ = watch(handheld(crossing()), rate=2 * RATE, coming=3)
     assert (
         overlaps(views, crossing()).mean()
         > overlaps(watch(handheld(crossing()), rate=2 * RATE)[0], crossing()).mean() - 0.02

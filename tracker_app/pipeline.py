@@ -23,7 +23,7 @@ from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_r
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
 _FRAMES_AHEAD = 3
-_FRAMES_COMING = 5  # That the network may start on.
+_FRAMES_COMING = 3  # That the network may start on.
 
 
 @contextmanager
@@ -115,16 +115,12 @@ class Pipeline:
             yield from ((poses, None) for poses in self._counted(follower.finish()))
 
     def _capture(self, keep_frames: bool) -> Generator[tuple[Observation, Frame | None], None, None]:
-        observe = None
+        observe, count = None, 0 if self.source.live else _FRAMES_COMING
         with self._ahead(self._decode(), _FRAMES_AHEAD, "decoding", keep_frames) as decoded:
-            for (frame, pixels), *coming in with_following(
-                decoded, 0 if self.source.live else _FRAMES_COMING
-            ):
+            for (frame, pixels), *following in with_following(decoded, count):
                 observe = observe or self._observer(frame)
-                yield (
-                    observe(frame, pixels, [(later.time, its) for later, its in coming]),
-                    frame if keep_frames else None,
-                )
+                coming = [(later.time, picture) for later, picture in following]
+                yield observe(frame, pixels, coming), frame if keep_frames else None
 
     def _decode(self) -> Generator[tuple[Frame, np.ndarray], None, None]:
         pixels_of, end = None, self.options.duration or float("inf")

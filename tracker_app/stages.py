@@ -86,6 +86,8 @@ class Spotter:
             rehearsal(frame)
             if frame.time >= time:
                 break
+        else:
+            return  # The run was stopped, or ends before the pick.
         if (person := rehearsal.roster.picked) is None:
             raise InputError(
                 f"Nobody is at pixel {u:.0f}, {v:.0f} at {time:.2f} s. Pick a point on a person."
