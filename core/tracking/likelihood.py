@@ -5,6 +5,8 @@ height, its rise and its travel are each scored by a tempered Student-t, (1 + di
 powers need no exp or log.
 """
 
+import math
+
 import numpy as np
 
 from core.body.kinematics import turn_about_y
@@ -18,7 +20,8 @@ _TRAVEL_WIDTH, _TRAVEL_POWER = 8.0, 3
 _TRAVEL_FLOOR, _TREADMILL_FLOOR = 0.005, 0.1
 _RISE_WIDTH = 4.0
 _HEIGHT_LEEWAY, _HEIGHT_SD = 0.05, 0.14  # Metres.
-_ON_THE_WAY = 0.4  # Metres a second.
+_ON_THE_WAY = 0.5  # Metres a second, on average over an activity.
+_LEAVING = 0.6  # Metres a second of lasting travel, at which the other activities are half as likely.
 _LEADING, _SUGGESTIONS = 12, 12
 _MIRRORED_VIEWS = -np.arange(N_VIEWS) % N_VIEWS
 _FRONTAL = np.tanh(3 * np.cos(VIEW_STEP * np.arange(N_VIEWS))) / 2
@@ -50,6 +53,8 @@ class Likelihood:
         travel = np.insert(states.travel, 1, 0, axis=1)[:, None]
         travel = turn_about_y(travel, VIEW_STEP * np.arange(N_VIEWS))[..., [0, 2]]
         self._travel = np.ascontiguousarray(travel.mT, dtype=np.float32)
+        speeds = np.bincount(states.activities, np.linalg.norm(states.travel, axis=1))
+        self._on_the_way = (speeds > _ON_THE_WAY * np.bincount(states.activities))[states.activities]
         self._centres = states.centres.astype(np.float32)
         # Views with less noise have taller densities. One row for the shape, and one for its change.
         volumes = np.log(np.diagonal(factors, axis1=1, axis2=2)).reshape(N_VIEWS, 2, size).sum(axis=2).T
@@ -68,13 +73,16 @@ class Likelihood:
             _SHAPE_WIDTH / evidence.novelty if evidence.parts > 0 else 1e9,
             _CHANGE_WIDTH / max(evidence.novelty, _CHANGE_NOVELTY) if evidence.parts > 1 else 1e9,
         )
-        tables = (self._whiten, self._signs, self._shapes, self._volumes)
+        looks = (self._whiten, self._signs, self._shapes, self._volumes)
         out, strangeness = _looks(
-            evidence.shape, widths, _BLIND[int(evidence.rooted)], evidence.facing, states, *tables
+            evidence.shape, widths, _BLIND[int(evidence.rooted)], evidence.facing, states, *looks
         )
         floor = _TREADMILL_FLOOR if evidence.stationary else _TRAVEL_FLOOR
         travel = tuple(map(float, evidence.travel))
-        _weigh_by_going(out, travel, evidence.centres, floor, states, self._travel, self._centres)
+        pace = 0.0 if evidence.rooted else math.hypot(evidence.travel.sideways, evidence.travel.nearer_on_the_spot)
+        spot_share = 1 / (1 + (pace / _LEAVING) ** 4)
+        tables = (self._travel, self._centres, self._on_the_way)
+        _weigh_by_going(out, travel, evidence.centres, floor, spot_share, states, *tables)
         return out, strangeness * (evidence.parts > 0)
 
 
@@ -168,20 +176,22 @@ def _weigh_by_going(
     travel: tuple,
     seen_centres: tuple,
     treadmill_floor: float,
+    spot_share: float,
     states: np.ndarray,
     travels: np.ndarray,
     centres: np.ndarray,
+    of_the_way: np.ndarray,
 ) -> None:
     f, (sideways, nearer, upward, of_sideways, of_nearer, of_upward, nearer_on_the_spot) = np.float32, travel
     sideways_weight, nearer_weight = f(of_sideways / _TRAVEL_WIDTH), f(of_nearer / _TRAVEL_WIDTH)
     for w, state in enumerate(states):
         row, across, along = out[w], travels[state, 0], travels[state, 1]
-        on_the_way = across[0] ** 2 + along[0] ** 2 > _ON_THE_WAY**2
+        on_the_way = of_the_way[state]
         centre, toward = seen_centres[int(on_the_way)], f(nearer if on_the_way else nearer_on_the_spot)
         floor = f(treadmill_floor if on_the_way else _TRAVEL_FLOOR)
         too_high = max(abs(centres[state, 0] - centre) - _HEIGHT_LEEWAY, 0.0) / _HEIGHT_SD if centre else 0.0
         rising = 1 + of_upward * (centres[state, 1] - upward) ** 2 / _RISE_WIDTH
-        upright = f(1 / (1 + too_high**2) / rising**2)
+        upright = f((1.0 if on_the_way else spot_share) / (1 + too_high**2) / rising**2)
         for view in range(len(row)):
             astray = (
                 sideways_weight * (across[view] - f(sideways)) ** 2
