@@ -10,6 +10,7 @@ from calibration.spaces import FRAME_SCALES
 from core.body.skeleton import POSE_SIZE
 from core.tracking.motion_model import MotionModel, States
 
+_AWAY_START, _AWAY_STEP = 0.25, 0.93  # What a later space keeps of its prior, and of each step's chance.
 _LINKS = 4
 _CHANCE = 0.01  # In a step, of crossing to the same motion in another space.
 _REACH = 0.5  # The distance between scaled frames at which that has fallen to a third.
@@ -18,17 +19,18 @@ _ARM_WEIGHT = 0.5
 
 
 def joined(chains: Sequence[States]) -> States:
-    """Side by side, each with a share of the prior in proportion to its size."""
+    """Side by side, with priors in proportion to their sizes. The first is taken to be the most usual."""
     width, start, spaces, parts = max(chain.successors.shape[1] for chain in chains), 0, 0, []
     for chain in chains:
         padding = ((0, 0), (0, width - chain.successors.shape[1]))
+        start_share, step_share = (_AWAY_START, _AWAY_STEP) if parts else (1, 1)
         parts.append(
             replace(
                 chain,
                 spaces=chain.spaces + spaces,
-                prior=chain.prior * len(chain.prior),
+                prior=start_share * chain.prior * len(chain.prior),
                 successors=np.pad(chain.successors, padding, mode="edge") + start,
-                chances=np.pad(chain.chances, padding),
+                chances=step_share * np.pad(chain.chances, padding),
             )
         )
         start, spaces = start + len(chain.prior), parts[-1].spaces[-1] + 1

@@ -70,7 +70,7 @@ def _lessons(repertoire: Repertoire, shots: Shots, count: int, rng: np.random.Ge
     """Grids; the eye's targets; hypotheses; true poses, each with its view's error; earlier grids."""
     chosen = rng.integers(len(shots.setups), size=count)
     examples = repertoire.examples(count, shots.setups[chosen, CUT] != 0, rng)
-    grids, _, placings = render(examples.shown, examples.views, shots, chosen, rng, with_features=False)
+    grids, _, placings, _ = render(examples.shown, examples.views, shots, chosen, rng, with_features=False)
     activities = np.eye(repertoire.activities.max() + 1)[examples.activities]
     harmonics = [wave(k * examples.guessed_views) for k in (1, 2) for wave in (np.cos, np.sin)]
     arrays = (

@@ -8,6 +8,8 @@ from scipy.special import expit
 from calibration import network_training
 from calibration.examples import Repertoire
 from calibration.layers import Layers
+from calibration.synthesis import Shots, render
+from core.body.kinematics import stand
 from core.body.skeleton import MIRRORED, POSE_SIZE, mirror_pose
 from core.tracking.network import AMENDMENT_SIZE, ERRORS, GATES, HYPOTHESIS_SIZE, TURN, USUAL_ERROR, perceive
 from core.vision import features
@@ -23,7 +25,7 @@ from core.vision.moments import (
     run_extents,
 )
 from tests.numerics import central_differences
-from tests.scenes import ARMS_DOWN, made_up_walk, silhouettes_of
+from tests.scenes import ARMS_DOWN, made_up_walk, pose_error, silhouettes_of
 
 WALK = made_up_walk(1)
 
@@ -125,18 +127,26 @@ def test_the_gradient_of_the_joints_error_matches_central_differences(rng, monke
     )
 
 
-def test_a_little_training_teaches_the_hand_where_an_arm_is(monkeypatch):
+def test_a_little_training_lets_the_hand_improve_on_what_it_is_told(monkeypatch, rng):
     for name, small in {"_SHOTS": 200, "_BATCH": 256, "_FRESH": 128, "_KEPT": 20_000}.items():
         monkeypatch.setattr(network_training, name, small)
     repertoire = Repertoire([WALK], np.zeros(len(WALK), int), np.ones(len(WALK), bool), ARMS_DOWN)
     repertoire.travelling[:] = False
-    network = network_training.train_network(repertoire, 160, lambda done: None)
+    network = network_training.train_network(repertoire, 80, lambda done: None)
 
-    def amended(pose):
-        standing = type(WALK)(pose[None], np.zeros(1), np.array([[0, 0, -4.0]]))
-        percept = perceive(network.eye, described(next(silhouettes_of(standing)).mask)[1])
-        return network.amend(percept, percept, ARMS_DOWN, 0.0)[0]
-
-    spread = np.zeros(POSE_SIZE)
-    assert np.linalg.norm(amended(spread)) < np.linalg.norm(ARMS_DOWN) / 2
-    assert np.linalg.norm(amended(ARMS_DOWN) - ARMS_DOWN) < 1
+    examples, shots = (
+        repertoire.examples(200, np.zeros(200, bool), rng),
+        Shots.random(np.zeros(200, bool), rng),
+    )
+    percepts = [
+        perceive(network.eye, g)
+        for g in render(examples.shown, examples.views, shots, np.arange(200), rng).grids
+    ]
+    amended = [
+        network.amend(p, p, *told)[0]
+        for p, *told in zip(percepts, examples.guesses, examples.views, strict=True)
+    ]
+    before, after = (
+        pose_error(stand(poses)[0], stand(examples.shown)[0]) for poses in (examples.guesses, amended)
+    )
+    assert after < 0.9 * before

@@ -15,8 +15,8 @@ from core.tracking.evidence import Evidence
 from core.tracking.likelihood import Likelihood
 from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS, VIEW_STEP, MotionModel
 
-_SWITCH = 1e-2  # Chance in each step of a jump to any state, facing the same way. Only likely ones are tried.
-_MISTAKEN = 1e-3  # The share of those in which front was taken for back until then.
+_SWITCH = 3e-4  # Chance in each step of a jump to any state, facing the same way. Only likely ones are tried.
+_MISTAKEN = 1e-2  # The share of those in which front was taken for back until then.
 _RESTART = 1e-6  # And of a jump to any state and view, by which a lost track recovers.
 _ROTA = 256  # Those jumps are tried for one state in this many at each step, in turn.
 _BEAM = 80  # States that stay live, besides any with more mass than...
@@ -27,7 +27,7 @@ _TWIN = 1e-7  # Chance in each step that front and back were mistaken.
 _TURN_DOUBT = 0.04  # Radians a step of unexplained turning in any state...
 _TURN_SHARE = 0.5  # ...and this share of the state's own turning.
 _TRAVELLING = 0.6  # Metres a second.
-_FACING_BIASES = [0.3, 1.5]  # People face the camera more often than not, and far more if they stay put.
+_FACING_BIASES = (0.3, 1.5)  # People face the camera more often than not, and far more if they stay put.
 
 
 @dataclass(frozen=True, eq=False)

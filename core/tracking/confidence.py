@@ -20,21 +20,8 @@ _FIRST_AMBIGUITY = 0.8  # Without look-ahead, nothing but travel tells front fro
 _FEWEST_ROWS = 50  # Pixels, below which a poor track is put down to distance.
 
 # Metres by which a real person's joints differ from our skeleton's even in the right pose, about the pelvis.
-_ERRORS = (
-    by_part(
-        spine=12,
-        thorax=25,
-        neck=40,
-        head=50,
-        shoulder=42,
-        elbow=52,
-        wrist=70,
-        hip=18,
-        knee=40,
-        ankle=52,
-        toe=60,
-    )
-    / 1000
+_ERRORS = 0.001 * by_part(
+    spine=8, thorax=18, neck=30, head=35, shoulder=32, elbow=32, wrist=32, hip=13, knee=26, ankle=26, toe=32
 )
 
 
@@ -86,12 +73,11 @@ class Confidence(NamedTuple):
 
     def joint_errors(self, joints: np.ndarray) -> np.ndarray:
         """The expected error (J,) of joints (J, 3), relative to the pelvis."""
-        poorness = (
-            0.8 + 3 * self.unexplained + 0.3 * min(max(self.strangeness - 1, 0), 10) + (not self.framed)
-        )
+        unfamiliar = 0.4 * max(self.strangeness - 1, 0) + max(self.amended - 0.4, 0)
+        poorness = 1 + 0.3 * self.unexplained + unfamiliar + (not self.framed)
         # A rival hypothesis has each joint on the other side of the body's axis.
         reach = np.hypot(joints[:, 0] - joints[0, 0], joints[:, 2] - joints[0, 2])
-        return poorness * _ERRORS + 2 * self.ambiguity * reach
+        return poorness * np.hypot(_ERRORS, self.errors) + 2 * self.ambiguity * reach
 
 
 def assess(

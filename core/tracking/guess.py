@@ -24,6 +24,10 @@ _LIMBS = _LIMB_OF_JOINT[:N_ROTATING].repeat(3)
 # The share of a small amendment that each limb takes, at rest and on the way: the GP knows a gait well.
 _TAKEN = np.array([(0.6, 1.0, 1.0, 0.6, 0.6), (0.6, 0.2, 0.2, 0.6, 0.6)])
 _LARGE = 0.8  # Radians over a limb, at which half of the rest is taken too.
+_ERRORS_LEFT = (
+    0.92,
+    0.65,
+)  # Of those that the network expects, once the dynamics and the outline have spoken.
 _ON_THE_WAY = 0.6  # Metres a second.
 
 _HELD = 0.7  # The share of a small surprise that smoothing holds back in a model frame.
@@ -72,7 +76,9 @@ def guess(
 
     pose, view = frame[POSE] + since * frame[POSE_RATE], particles.view + since * frame[TURN_RATE]
     proposed, turn, errors = model.senses.network.amend(sighting.percept, usual, pose, view)
-    angles, amended = _take(pose, proposed, frame, trust, _TAKEN, _LARGE)
+    going = min(math.hypot(frame[SPEED_LEFT], frame[SPEED_FRONT]) / _ON_THE_WAY, 1.0)
+    angles, amended = _take(pose, proposed, going, trust)
+    errors *= _ERRORS_LEFT[0] + going * (_ERRORS_LEFT[1] - _ERRORS_LEFT[0])
     angles[-1] = view + trust * turn - sighting.azimuth
     before, rates = (last.angles, last.frame + frame) if last else (angles, frame)
     angles[-1] = before[-1] + math.remainder(angles[-1] - before[-1], math.tau)
@@ -99,16 +105,13 @@ def steady(guesses: Sequence[Guess]) -> list[tuple[np.ndarray, float]]:
 
 
 @kernel
-def _take(
-    pose: np.ndarray, proposed: np.ndarray, frame: np.ndarray, trust: float, taken: np.ndarray, large: float
-) -> tuple:
+def _take(pose: np.ndarray, proposed: np.ndarray, going: float, trust: float) -> tuple:
     """The amended pose with room for a heading, and the size of the amendment to the trunk and legs."""
-    going = min(math.hypot(frame[SPEED_LEFT], frame[SPEED_FRONT]) / _ON_THE_WAY, 1.0)
-    squares, angles = np.zeros(taken.shape[1]), np.empty(POSE_SIZE + 1)
+    squares, angles = np.zeros(_TAKEN.shape[1]), np.empty(POSE_SIZE + 1)
     for i, limb in enumerate(_LIMBS):
         squares[limb] += (proposed[i] - pose[i]) ** 2
     for i, limb in enumerate(_LIMBS):
-        least, size = taken[0, limb] + going * (taken[1, limb] - taken[0, limb]), squares[limb] / large**2
+        least, size = _TAKEN[0, limb] + going * (_TAKEN[1, limb] - _TAKEN[0, limb]), squares[limb] / _LARGE**2
         angles[i] = pose[i] + trust * (least + size) / (1 + size) * (proposed[i] - pose[i])
     return angles, trust * math.sqrt(squares[_TRUNK] + squares[_LEG] + squares[_LEG + 1])
 

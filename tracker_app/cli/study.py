@@ -45,11 +45,15 @@ for _name, (_function, _about) in STUDIES.items():
 def volatility(
     quotes: Annotated[Path, typer.Argument(metavar="QUOTES", help="A CSV of one stock's option quotes.")],
     output: Output,
-    stock: Annotated[Path | None, typer.Option(metavar="CSV", help="The stock's own quotes or prices.")] = None,
+    stock: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="The stock's own quotes or prices.")
+    ] = None,
     minutes: Annotated[int, typer.Option(min=1, max=1440, help="The length of a time bucket.")] = 5,
     expirations: Annotated[int, typer.Option(min=1, max=12, help="How many of the nearest to use.")] = 2,
     rate: Annotated[float, typer.Option(min=-0.1, max=0.5, help="The yearly interest: 0.04 for 4 %.")] = 0.0,
-    changes: Annotated[bool, typer.Option("--changes", help="Learn each change, not each next value.")] = False,
+    changes: Annotated[
+        bool, typer.Option("--changes", help="Learn each change, not each next value.")
+    ] = False,
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
     ] = None,
