@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import eigh
 
 from calibration.examples import Repertoire
-from calibration.synthesis import Shots, render
+from calibration.shots import Shots
+from calibration.synthesis import render
 from core.body.kinematics import stand
 from core.jit import kernel
 from core.tracking.motion_model import CHANGE_FRAMES, N_VIEWS, VIEW_STEP

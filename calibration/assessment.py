@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from calibration.labelling import Labelled
-from calibration.synthesis import Shots, spoiled_silhouette
+from calibration.shots import Shots
+from calibration.synthesis import spoiled_silhouette
 from core.body.kinematics import turn_about_y
 from core.body.motion import RATE, Motion
 from core.body.skeleton import both

@@ -20,7 +20,8 @@ _ARM_WEIGHT = 0.5
 
 def joined(chains: Sequence[States]) -> States:
     """Side by side, with priors in proportion to their sizes. The first is taken to be the most usual."""
-    width, start, spaces, parts = max(chain.successors.shape[1] for chain in chains), 0, 0, []
+    width, start, spaces = max(chain.successors.shape[1] for chain in chains), 0, 0
+    parts: list[States] = []
     for chain in chains:
         padding = ((0, 0), (0, width - chain.successors.shape[1]))
         start_share, step_share = (_AWAY_START, _AWAY_STEP) if parts else (1, 1)
@@ -48,17 +49,17 @@ def linked(model: MotionModel, first_new: int) -> MotionModel:
     scales = FRAME_SCALES.copy()
     scales[np.append(_ARMS, POSE_SIZE + _ARMS)] *= _ARM_WEIGHT
     points = (model.state_frames * scales / _REACH).astype(np.float32)
-    norms, targets, chances = (points**2).sum(axis=1), [], []
+    norms, targets, crossings = (points**2).sum(axis=1), [], []
     for space in range(len(model.spaces)):
         own = states.spaces == space
         others = np.flatnonzero(~own & (np.maximum(states.spaces, space) >= first_new))
         distances = norms[own, None] + norms[others] - 2 * points[own] @ points[others].T
         nearest = np.argpartition(distances, _LINKS, axis=1)[:, :_LINKS]
         targets.append(others[nearest])
-        chances.append(_CHANCE / _LINKS / (1 + np.take_along_axis(distances, nearest, axis=1) / 2) ** 3)
+        crossings.append(_CHANCE / _LINKS / (1 + np.take_along_axis(distances, nearest, axis=1) / 2) ** 3)
     successors, chances = (
         np.hstack([states.successors, np.vstack(targets)], dtype=np.int32),
-        np.hstack([states.chances, np.vstack(chances)], dtype=np.float32),
+        np.hstack([states.chances, np.vstack(crossings)], dtype=np.float32),
     )
     # A twin's links are the twins of its own, whichever way rounding broke the ties.
     successors[1::2], chances[1::2] = successors[::2] ^ 1, chances[::2]

@@ -7,7 +7,8 @@ from scipy.special import expit
 
 from calibration.examples import Examples, Repertoire
 from calibration.layers import Layers
-from calibration.synthesis import CUT, Shots, render
+from calibration.shots import CUT, Shots
+from calibration.synthesis import render
 from core.body.kinematics import articulate, stand
 from core.body.skeleton import INDEX, N_JOINTS, N_ROTATING, OFFSETS, PARENTS, POSE_SIZE, both
 from core.jit import kernel

@@ -49,6 +49,7 @@ def learn_space(
         n_inducing=_central_rows(frames, min(_INDUCING, len(frames) // 4)),
         max_iter=ITERATIONS,
     ).fit(features[0], frames, lengths=lengths, mirrored=True, on_iteration=step)
+    assert dplsa.transition_ is not None
     whole, scaled = dplsa.feature_mapping_, dplsa.pose_mapping_
     # The other framings are further components of the mixture over views, with the same kernel.
     columns = np.hstack([framing.reshape(len(frames), -1) for framing in features], dtype=float)

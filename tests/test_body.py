@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from calibration.figure import Figure
-from calibration.synthesis import Shots, render
+from calibration.shots import Shots
+from calibration.synthesis import render
 from core.body.angles import ANGLES, joint_angles
 from core.body.kinematics import articulate, stand
 from core.body.motion import Motion

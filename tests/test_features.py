@@ -8,7 +8,8 @@ from scipy.special import expit
 from calibration import network_training
 from calibration.examples import Repertoire
 from calibration.layers import Layers
-from calibration.synthesis import Shots, render
+from calibration.shots import Shots
+from calibration.synthesis import render
 from core.body.kinematics import stand
 from core.body.skeleton import MIRRORED, POSE_SIZE, mirror_pose
 from core.tracking.network import AMENDMENT_SIZE, ERRORS, GATES, HYPOTHESIS_SIZE, TURN, USUAL_ERROR, perceive

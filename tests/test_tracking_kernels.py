@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from core.body.motion import FRAME_SIZE, POSE, SPEED_FRONT
 from core.body.shape import CAPSULES
 from core.body.skeleton import POSE_SIZE
-from core.tracking import belief, body_image, corrections, guess, likelihood, particles, refine
+from core.tracking import beam, body_image, chain, corrections, guess, likelihood, particles, refine
 from core.tracking.evidence import Evidence, Travel
 from core.tracking.fixed_lag import FixedLag
 from core.tracking.looseness import looseness
@@ -106,20 +106,20 @@ def test_the_chain_and_its_transpose_match_a_dense_matrix(rng):
         for target, chance in zip(successors[state], chances[state], strict=True):
             dense[state, :, target] = chance * turning
     states, values = np.array([1, 4]), rng.random((2, N_VIEWS), dtype=np.float32)
-    reached, carried = belief._advance(states, values, 0.1, successors, chances, turns)
+    reached, carried = chain.advance(states, values, 0.1, successors, chances, turns)
     assert_allclose(carried, np.einsum("sv,svtw->tw", values, dense[states])[reached], rtol=1e-5)
     assert carried.sum() == pytest.approx(values.sum())
-    back = belief._retreat(states, values, np.arange(6), 0.1, successors, chances, turns)
+    back = chain.retreat(states, values, np.arange(6), 0.1, successors, chances, turns)
     assert_allclose(back, np.einsum("svtw,tw->sv", dense[:, :, states], values), rtol=1e-5)
 
 
 def test_pruning_keeps_the_heavy_each_activitys_best_the_suggested_and_those_on_the_rota():
     masses = np.float32([0.9, 1e-5, 1e-7, 1e-9, 1e-12])[:, None] * np.full(N_VIEWS, 1 / N_VIEWS, np.float32)
     states, activities = np.array([7, 12, 2, 9, 10]), np.array([0, 0, 0, 0, 1, 1, 0, 0, 0, 0])
-    kept = belief._survivors(states, masses, activities, 4, 2, np.array([7]), 9)
+    kept = beam.survivors(states, masses, activities, 4, 2, np.array([7]), 9)
     assert kept.tolist() == [6, 7, 8, 9, 12, 13, 14, 15, 18, 19]
     prior = np.full((20, N_VIEWS), 1 / 20 / N_VIEWS, np.float32)
-    values = belief._carry_over(
+    values = beam.carry_over(
         states, masses, kept, 9, prior, prior.sum(axis=1), np.float32(0.02 * np.eye(N_VIEWS)[3])
     )
     assert values[1].sum() == pytest.approx(0.9 + 0.001)

@@ -1,8 +1,8 @@
 """How well each state, seen from each view, explains a frame: the terms of Eq. 4.18.
 
 Successive frames repeat each other's errors and real masks have gross ones, so the shape, its change, its
-height, its rise and its travel are each scored by a tempered Student-t, (1 + distance^2 / width)^-power. Whole
-powers need no exp or log.
+height, its rise and its travel are each scored by a tempered Student-t, (1 + distance^2 / width)^-power.
+Whole powers need no exp or log.
 """
 
 import math

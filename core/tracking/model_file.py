@@ -99,7 +99,7 @@ def read_model(path: Path) -> MotionModel:
             str(arrays[f"{name}.name"]),
             posterior(f"{name}.appearance"),
             posterior(f"{name}.motion"),
-            *(arrays[f"{name}.{part}"] for part in ("embedding", "lengths", "transition")),
+            **{part: arrays[f"{name}.{part}"] for part in ("embedding", "lengths", "transition")},
             trust=float(arrays[f"{name}.trust"]),
         )
 

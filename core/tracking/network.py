@@ -28,8 +28,8 @@ _SOURCES, _SIGNS = np.abs(_REFLECTION).astype(int) - 1, np.sign(_REFLECTION)
 class Network:
     """Three layers each, with ReLUs between. A layer is (inputs + 1, outputs); its last row is the bias."""
 
-    eye: tuple[np.ndarray, np.ndarray, np.ndarray]
-    hand: tuple[np.ndarray, np.ndarray, np.ndarray]
+    eye: tuple[np.ndarray, ...]
+    hand: tuple[np.ndarray, ...]
 
     def amend(
         self, percept: np.ndarray, usual: np.ndarray, pose: np.ndarray, view: float

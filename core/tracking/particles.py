@@ -43,8 +43,12 @@ class ParticleOptimiser:
             own, tables = spaces == space, self._tables(space, evidence.framing)
             moved = _optimise(mode.states[own], mode.weights[own], mode.views[own], features, *tables)
             found.append((*moved, space))
-        total, frame, bearing = (sum(part[i] for part in found) for i in range(3))
-        weight, _, _, latents, weights, space = max(found, key=lambda part: part[0])
+        weight, frame, bearing, latents, weights, space = found.pop(
+            max(range(len(found)), key=lambda i: found[i][0])
+        )
+        total = weight
+        for other in found:
+            total, frame, bearing = total + other[0], frame + other[1], bearing + other[2]
         return Particles(frame / total, cmath.phase(bearing), space, latents, weights / weight)
 
     def _make_tables(self, space: int, framing: int) -> tuple[np.ndarray, ...]:
