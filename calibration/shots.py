@@ -7,7 +7,6 @@ import numpy as np
 from calibration.figure import Figure
 from core.body.skeleton import STATURE
 
-
 # The columns of Shots.setups. The camera, in metres and radians; pixels to the metre; our skeleton's scale.
 DISTANCE, HEIGHT, PITCH, ROLL, METRE, SCALE = range(6)
 # Metres of ragged edge and of swelling; the share of blur; and the share of the thighs that a skirt covers.

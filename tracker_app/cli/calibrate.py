@@ -55,7 +55,7 @@ def lens(
 
 
 @calibrate.command()
-@with_options("causal", "people")
+@with_options("causal", "people", "method")
 def floor(given: _Input, output: _Output, options: Any) -> None:
     """Measure the camera's height, tilt and roll, from a person who walks. Give the lens as --camera."""
     from core.jit import on_compiling
