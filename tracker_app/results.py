@@ -1,8 +1,10 @@
 """What tracking gives, in the user's units."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,10 +12,32 @@ from core.body.angles import ANGLES, joint_angles
 from core.body.skeleton import N_JOINTS, N_ROTATING, POSE_SIZE, STATURE, by_part
 from core.camera import Lens, project
 from core.tracking.body_image import CAMERA_HEIGHT, CLEARANCE, HEADING, PITCH, ROLL, place
+from core.tracking.evidence import Evidence
+from core.tracking.particles import Particles
 from core.tracking.tracker import Estimate
+
+if TYPE_CHECKING:
+    from core.methods.slides import Landscape
+
+Landscapes = Callable[[Evidence], "Landscape"]
 
 # Metres, for a joint of a leg that is below the picture.
 _UNSEEN_ERRORS = by_part(knee=0.25, ankle=0.35, toe=0.35)
+
+
+class Ambiguity(NamedTuple):
+    """What one silhouette leaves open, by NCCA.
+
+    grid (H, W): the log-likelihood over two of the pose's private axes, with ticks across (W,) and up (H,).
+    Its modes, best supported first, have places (K, 2) on it, weights (K,) and joints (K, J, 3).
+    """
+
+    across: np.ndarray
+    up: np.ndarray
+    grid: np.ndarray
+    places: np.ndarray
+    weights: np.ndarray
+    joints: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +45,8 @@ class Insight:
     """What lies behind a pose.
 
     particles (P, Q) and weights (P,), in the pose's latent space; the belief over views (N_VIEWS,) and over
-    the model's activities; and each rival hypothesis' share of it, and joints (J, 3).
+    the model's activities; and each rival hypothesis' share of it, and joints (J, 3). `ambiguity` is
+    there if the model has NCCA, and takes some milliseconds to call.
     """
 
     particles: np.ndarray
@@ -29,18 +54,31 @@ class Insight:
     views: np.ndarray
     activities: np.ndarray
     rivals: list[tuple[float, np.ndarray]]
+    ambiguity: Callable[[], Ambiguity] | None = None
 
     @classmethod
-    def of(cls, estimate: Estimate, scale: float) -> "Insight | None":
+    def of(cls, estimate: Estimate, scale: float, landscapes: Landscapes | None) -> "Insight | None":
         if (thoughts := estimate.thoughts) is None:
             return None
-        own, rivals = estimate.particles, []
-        for share, rival in thoughts.rivals:
-            scene = estimate.scene.copy()
-            scene[:POSE_SIZE] = rival.frame[:POSE_SIZE]
-            scene[HEADING] += rival.view - own.view
-            rivals.append((share, scale * place(scene)[0]))
-        return cls(own.latents, own.weights, thoughts.views, thoughts.activities, rivals)
+        own = estimate.particles
+        placed = partial(_in_place_of, estimate.scene, own.view, scale)
+        rivals = [(share, placed(rival)) for share, rival in thoughts.rivals]
+        ambiguity = partial(_ambiguity, landscapes, thoughts.evidence, placed) if landscapes else None
+        return cls(own.latents, own.weights, thoughts.views, thoughts.activities, rivals, ambiguity)
+
+
+def _in_place_of(scene: np.ndarray, view: float, scale: float, rival: Particles) -> np.ndarray:
+    scene = scene.copy()
+    scene[:POSE_SIZE] = rival.frame[:POSE_SIZE]
+    scene[HEADING] += rival.view - view
+    return scale * place(scene)[0]
+
+
+def _ambiguity(
+    landscapes: Landscapes, evidence: Evidence, placed: Callable[[Particles], np.ndarray]
+) -> Ambiguity:
+    found = landscapes(evidence)
+    return Ambiguity(*found[:5], np.array([placed(pose) for pose in found.poses]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +97,7 @@ class TrackedPose:
     rotations: np.ndarray
     latent: np.ndarray
     camera: np.ndarray  # Its height in metres, and its pitch (down) and roll in degrees.
-    space: int = -1  # The model's latent space that `latent` is in.
+    space: int = -1  # The model's latent space that `latent` is in; -1 for the other methods.
     person: int = 0
     hint: str = ""  # What the user could do for a better track.
     insight: Insight | None = None
@@ -70,12 +108,21 @@ class TrackedPose:
         return cls(frame, time, "absent", "", math.nan, *(np.full(shape, np.nan) for shape in shapes))
 
     @classmethod
-    def of(cls, frame: int, time: float, estimate: Estimate, lens: Lens, stature: float) -> "TrackedPose":
+    def of(
+        cls,
+        frame: int,
+        time: float,
+        estimate: Estimate,
+        lens: Lens,
+        stature: float,
+        landscapes: Landscapes | None = None,
+    ) -> "TrackedPose":
         scene, confidence, scale = estimate.scene, estimate.confidence, stature / STATURE
         joints, frames, _ = place(scene)
         pixels = lens.to_pixels(project(joints, scene[CAMERA_HEIGHT], scene[PITCH], scene[ROLL])[:, :2])
         joints[:, 1] -= min(scene[CLEARANCE], 0)  # The fit may dip into a shadow; a foot cannot.
         sd = confidence.joint_errors(joints)
+        particles = estimate.particles
         if confidence.legs_cut:
             sd = np.maximum(sd, _UNSEEN_ERRORS * (pixels[:, 1] > lens.height))
         return cls(
@@ -89,13 +136,13 @@ class TrackedPose:
             sd=scale * sd,
             angles=joint_angles(frames),
             rotations=scene[:POSE_SIZE].reshape(N_ROTATING, 3),
-            latent=estimate.particles.weights @ estimate.particles.latents,
+            latent=particles.weights @ particles.latents + (math.nan if particles.space < 0 else 0),
             camera=np.array(
                 [scale * scene[CAMERA_HEIGHT], math.degrees(scene[PITCH]), math.degrees(scene[ROLL])]
             ),
-            space=estimate.particles.space,
+            space=particles.space,
             hint=confidence.hint,
-            insight=Insight.of(estimate, scale),
+            insight=Insight.of(estimate, scale, landscapes),
         )
 
 

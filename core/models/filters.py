@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -58,6 +59,12 @@ class GenerativeSystem(System):
         return with_pose if self.confined else plain
 
 
+class Regression(Protocol):
+    def predict(self, query: np.ndarray) -> np.ndarray: ...
+
+    def variance(self, query: np.ndarray) -> np.ndarray: ...
+
+
 @dataclass(frozen=True, eq=False)
 class ConditionalSystem(System):
     """For Algorithm 3: `regression` gives a pose from the features.
@@ -65,7 +72,7 @@ class ConditionalSystem(System):
     Eq. 3.8 is quadratic in the pose, so the best pose has a closed form, and only the latent point is sought.
     """
 
-    regression: Posterior
+    regression: Regression
 
     def likelihood(self, features: np.ndarray) -> Callable[..., Misfit]:
         guess, doubt = self.regression.predict(features[None]), self.regression.variance(features[None])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -48,17 +49,23 @@ class Inference(Protocol):
     ) -> Verdict: ...
 
 
-class Dplsa(Belief):
+@lru_cache(maxsize=2)
+def _machinery(model: MotionModel) -> tuple[Belief, ModeFinder, ParticleOptimiser]:
+    """Their tables are large and never change, so all people and all runs share them."""
+    return Belief(model), ModeFinder(model), ParticleOptimiser(model)
+
+
+class Dplsa:
     """The belief's winning mode, optimised by Algorithm 4."""
 
     def __init__(self, model: MotionModel) -> None:
-        super().__init__(model)
-        self._model, self._find_mode, self._optimise = model, ModeFinder(model), ParticleOptimiser(model)
+        self._model, (self._belief, self._find_mode, self._optimise) = model, _machinery(model)
+        self.forward, self.smooth = self._belief.forward, self._belief.smooth
         self._mode: Mode | None = None
 
     def start(self, evidence: Evidence) -> Step:
         self._mode = None
-        return super().start(evidence)
+        return self._belief.start(evidence)
 
     def decide(
         self, step: Step, belief: np.ndarray, evidence: Evidence, flips: Sequence[Flip], thinking_aloud: bool
