@@ -11,10 +11,13 @@ from calibration.camera_file import Calibration, read_camera
 from core.body.skeleton import STATURE
 from core.camera import DEFAULT_FOV, Lens
 from core.errors import InputError
+from core.methods import DEFAULT_METHOD, METHODS
 from core.tracking.flips import Flip
 from core.tracking.model_file import read_model
 from core.tracking.motion_model import MotionModel
 from core.vision.people import MOST_PEOPLE
+from tracker_app.choices import check_choice
+from tracker_app.inference import inference_for
 
 PathLike = str | os.PathLike[str]
 
@@ -50,6 +53,7 @@ class Options:
     pick: tuple[float, float, float] | None = None  # Person 0 is whoever is at this pixel u, v at this time.
     camera: PathLike | None = None
     model: MotionModel | PathLike | None = None
+    method: str = DEFAULT_METHOD
     flips: Sequence[Flip] = ()
     insight: bool = False  # Whether poses carry their `insight`, which takes a little time.
 
@@ -61,10 +65,8 @@ class Options:
             raise InputError("Masks have no background. Leave out either --masks or --background.")
         if self.camera is not None and self.fov is not None:
             raise InputError("A camera file holds the field of view. Leave out either --camera or --fov.")
-        if self.silhouettes not in _SILHOUETTES:
-            raise InputError(
-                f"--silhouettes is {self.silhouettes}, but it must be {' or '.join(_SILHOUETTES)}."
-            )
+        check_choice("silhouettes", self.silhouettes, _SILHOUETTES)
+        check_choice("method", self.method, METHODS)
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -87,7 +89,9 @@ class Options:
         return self.height or STATURE
 
     def motion_model(self) -> MotionModel:
-        return self.model if isinstance(self.model, MotionModel) else load_model(self.model)
+        model = self.model if isinstance(self.model, MotionModel) else load_model(self.model)
+        inference_for(model, self.method)  # One that lacks the method is refused before any work is done.
+        return model
 
     def files(self) -> list[Path]:
         given = (self.background, self.segmenter, self.camera, self.model)

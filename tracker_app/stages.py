@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from core.vision.hints import Hint
 from core.vision.people import Roster
 from core.vision.person import Person
 from core.vision.silhouette import Silhouette
+from tracker_app.inference import inference_for, landscapes_of
 from tracker_app.method import choose_extractor
 from tracker_app.options import Options
 from tracker_app.results import TrackedPose
@@ -152,8 +154,10 @@ class Follower:
 
     def __init__(self, options: Options, model: MotionModel, causal: bool) -> None:
         self._options, self._latent_axes = options, model.latent_axes
-        main = PoseTracker(model, causal, options.flips, options.insight)
-        self._lanes = [_Lane(main), *(_Lane(PoseTracker(model, causal)) for _ in range(options.people - 1))]
+        follow = partial(PoseTracker, model, causal, method=inference_for(model, options.method))
+        main = follow(options.flips, options.insight)
+        self._lanes = [_Lane(main), *(_Lane(follow()) for _ in range(options.people - 1))]
+        self._landscapes = landscapes_of(model) if options.insight else None
         self._owed: deque[Observation] = deque()
         self._count = 0
 
@@ -183,7 +187,7 @@ class Follower:
         if estimate is None:
             pose = TrackedPose.absent(self._count, time, self._latent_axes)
         else:
-            pose = TrackedPose.of(self._count, time, estimate, lens, self._options.stature)
+            pose = TrackedPose.of(self._count, time, estimate, lens, self._options.stature, self._landscapes)
             if trouble := people[number].trouble:
                 pose = replace(pose, status="unsure", hint=str(trouble))
         if number or hint:

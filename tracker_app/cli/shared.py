@@ -24,6 +24,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "people": (int, "N", "Track up to this many people; 1 if not given."),
     "camera": (Path, "FILE", "A calibration, made by `calibrate` or by OpenCV."),
     "model": (Path, "FILE", "A motion model made by `train`."),
+    "method": (str, "NAME", "How poses are inferred: dplsa (the default), mnds, gpmkdr or ncca."),
 }
 
 
