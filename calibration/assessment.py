@@ -106,7 +106,9 @@ def _track(
     shots = Shots.random(np.zeros(1, dtype=bool), rng)
     for index, frame in enumerate(zip(motion.poses, motion.headings, motion.path, strict=True)):
         silhouette = spoiled_silhouette(*frame, shots, _LENS, rng)
-        yield from tracker.update(index / RATE, silhouette and sight(index / RATE, silhouette, model))
+        yield from tracker.update(
+            index / RATE, sight(index / RATE, silhouette, model) if silhouette else None
+        )
     yield from tracker.finish()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -125,18 +126,15 @@ def learn(
             senses,
             start,
             [len(motion) for motion in motions],
-            lambda done, name=name: progress(f"Rendering {name}", done),
+            partial(progress, f"Rendering {name}"),
         )
         motions += [motion.mirrored() for motion in motions]
-        steps = count(1)
         space = learn_space(
             name,
             motions,
             [bodies.mean(axis=0) for bodies in features],
             base.latent_axes if base else _LATENT_AXES,
-            lambda name=name, steps=steps: progress(
-                f"Learning the latent space of {name}", next(steps) / ITERATIONS
-            ),
+            _counting(partial(progress, f"Learning the latent space of {name}")),
         )
         if not recipe.network_steps:
             space = replace(space, trust=studio.trust(np.arange(start, start + len(labels) // 2)))
@@ -151,7 +149,7 @@ def learn(
         start += len(labels) // 2
     if len(spaces) > MOST_SPACES or sum(len(chain.prior) for chain in chains) > MOST_STATES:
         raise InputError("The model would be too large to load. Train the new motion as a model of its own.")
-    credit = " ".join(dict.fromkeys(filter(None, (base and base.credit, recipe.credit))))
+    credit = " ".join(dict.fromkeys(filter(None, (base.credit if base else "", recipe.credit))))
     model = MotionModel(
         credit,
         tuple(names),
@@ -161,6 +159,11 @@ def learn(
         joined(chains),
     )
     return linked(model, first_new=len(base.spaces) if base else 0)
+
+
+def _counting(report: Callable[[float], None]) -> Callable[[], None]:
+    steps = count(1)
+    return lambda: report(next(steps) / ITERATIONS)
 
 
 def _read(recipe: Recipe, excerpts: Sequence[Excerpt], progress: Progress) -> list[Labelled]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,8 @@ class TrackedPose:
     @classmethod
     def absent(cls, frame: int, time: float, latent_axes: int) -> "TrackedPose":
         shapes = ((N_JOINTS, 3), (N_JOINTS, 2), N_JOINTS, len(ANGLES), (N_ROTATING, 3), latent_axes, 3)
-        return cls(frame, time, "absent", "", math.nan, *(np.full(shape, np.nan) for shape in shapes))
+        blanks: list[Any] = [np.full(shape, np.nan) for shape in shapes]
+        return cls(frame, time, "absent", "", math.nan, *blanks)
 
     @classmethod
     def of(

@@ -26,13 +26,17 @@ class Thoughts:
 
 
 class Verdict(NamedTuple):
-    """A method's pose for one step, with the signs of doubt that core.tracking.confidence describes."""
+    """A method's pose for one step, with the signs of doubt that core.tracking.confidence describes.
+
+    The network foresees the errors of a pose that it has amended. `caution` times those are this pose's.
+    """
 
     particles: Particles
     activity: int
     share: float
     strangeness: float
     thoughts: Thoughts | None
+    caution: float = 1.0
 
 
 class Inference(Protocol):

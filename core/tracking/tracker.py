@@ -156,18 +156,20 @@ class PoseTracker:
         verdict = stretch.chosen[1]
         since = sighting.time - tick.sightings[0].time
         stretch.guess = guess(stretch.guess, verdict.particles, since, sighting, self._model, self._causal)
+        stretch.guess.errors[:] *= verdict.caution
         guessed = _Guessed(stretch.guess, sighting, tick, verdict)
         self._fit(stretch, self._guesses.push(sighting.time, guessed))
 
     def _fit(self, stretch: _Stretch, released: list[tuple[_Guessed, tuple[np.ndarray, float]]]) -> None:
         for item, (frame, heading) in released:
-            last, sighting = stretch.fitted, item.sighting
+            last, sighting, verdict = stretch.fitted, item.sighting, item.verdict
+            last_fit, last_confidence = (last.fit, last.confidence) if last else (None, None)
             on_treadmill = item.tick.evidence.stationary and abs(frame[SPEED_FRONT]) > _BELT_SPEED
             if on_treadmill or sighting.camera_moves:
                 frame[[SPEED_LEFT, SPEED_FRONT]] = 0
-            fit = refine.refine(last and last.fit, frame, heading, sighting, self._causal)
-            signs = (fit.explained, item.verdict.share, item.verdict.strangeness)
-            confidence = assess(last and last.confidence, sighting, item.guess, *signs, self._causal)
+            fit = refine.refine(last_fit, frame, heading, sighting, self._causal)
+            signs = (fit.explained, verdict.share, verdict.strangeness)
+            confidence = assess(last_confidence, sighting, item.guess, *signs, self._causal)
             on_floor = (
                 sighting.framed and sighting.framing == WHOLE and not (on_treadmill or sighting.camera_moves)
             )
