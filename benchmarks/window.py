@@ -2,8 +2,8 @@
 
     xvfb-run -s "-screen 0 1366x768x24" python -m benchmarks.window VIDEO [--memory MINUTES]
 
-VIDEO should begin with a second of the empty room, or be given that as --background. Capture is the moment at
-which OpenCV hands a frame over, and screen the moment at which Qt has sent it to the display. Linux only.
+Without --background IMAGE, tracking starts with the person in view, which takes the network. Capture is when
+OpenCV hands a frame over, and screen when Qt has sent it to the display. It runs on Linux only.
 """
 
 import argparse
@@ -29,7 +29,7 @@ from tracker_app.options import Options
 from tracker_app.sources.capture import Capture
 
 LIVE_SECONDS, COMPILING_SECONDS = 15, 6
-LEFT = Qt.MouseButton.LeftButton
+LEFT, Area = Qt.MouseButton.LeftButton, Qt.DockWidgetArea
 OPENING = """
 import os, sys
 from tracker_app.cli import main
@@ -101,9 +101,11 @@ def live(window: Window, stream: Stream, minutes: float) -> None:
     window.studio.watch(Capture(stream.url), step_out=False)
     session = window.studio.live
     until(lambda: window.moment.pose)
-    for dock in window.docks.docks.values():
-        dock.show()
-    pause(1)
+    for title, area in (("Gait", Area.LeftDockWidgetArea), ("Ambiguity", Area.RightDockWidgetArea)):
+        window.addDockWidget(area, window.docks.docks[title])  # Out from behind their tabs.
+    pause(2)
+    until(window.status.bar.isHidden)  # Compiling, on a first run.
+    assert not any(dock.widget().visibleRegion().isEmpty() for dock in window.docks.docks.values())
     if minutes:
         memory(window, minutes)
         return

@@ -135,3 +135,19 @@ def test_particles_are_sized_by_weight_on_any_two_axes(playing, qtbot):
         (np.linalg.norm(changed - on_screen(plot, each), axis=1) < 15).sum() for each in particles
     )
     assert heavy > 3 * light > 100
+
+
+def test_a_click_on_a_mode_of_the_ambiguity_view_shows_its_pose(playing, qtbot):
+    view = playing.ambiguity
+    playing.docks.reveal("Ambiguity")
+    qtbot.waitUntil(lambda: view.message.text().startswith("Frame 60: mode 1 of"), timeout=PATIENCE_MS)
+    found, first = view.plot.ambiguity, pixels(view.body)
+    mode = int(np.linalg.norm(found.places - found.places[0], axis=1).argmax())
+    place = view.plot.box.mapViewToScene(QPointF(*found.places[mode]))
+    QTest.mouseClick(view.plot.viewport(), LEFT, pos=place.toPoint())
+    mode = view.plot.mode
+    assert mode > 0
+    assert f"mode {mode + 1} of" in view.message.text()
+    assert_allclose(view.body.moment.pose.joints, found.joints[mode])
+    assert (pixels(view.body) != first).any(axis=-1).sum() > 300
+    assert_allclose(places_of(view.plot, theme.ACCENT, 8).mean(axis=0), place.toTuple(), atol=3)

@@ -19,6 +19,7 @@ from tests.board_films import camera_matrix, chessboard, film_board
 from tests.scenes import LENS, made_up_walk, masks_of
 from tests.window.looking import LEFT, PATIENCE_MS, answering, choose_to_save, places_of, point, settle
 from tracker_app import training
+from tracker_app.gui import theme
 from tracker_app.gui.dialogs.progress import ProgressDialog
 from tracker_app.overlay import SIDE_COLOURS
 
@@ -156,6 +157,7 @@ def test_training_can_be_cancelled_and_ends_with_a_report_and_a_model(window, mo
     def fill(dialog):
         next(each for each in dialog.findChildren(QPushButton) if each.text() == "Add…").click()
         dialog.extend.setChecked(True)
+        dialog.methods["ncca"].setChecked(True)
         dialog.accept()
 
     def cancel():
@@ -179,6 +181,21 @@ def test_training_can_be_cancelled_and_ends_with_a_report_and_a_model(window, mo
 
     with answering(fill, report_reader(reports)):
         window.tools.train.trigger()
-    assert asked[1] == ([tmp_path / "hop.bvh"], {"mapping": None, "extend": True})
+    assert asked[1] == (
+        [tmp_path / "hop.bvh"],
+        {"mapping": None, "extend": True, "methods": ["ncca"], "features": "learned"},
+    )
     assert reports == ["held out: <b>12 mm"]
     assert window.studio.options.model == tmp_path / "hop.npz"
+
+
+def test_another_method_tracks_the_open_video_again(playing, qtbot, walk):
+    before = playing.moment.pose
+    playing.tools.methods["gpmkdr"].trigger()
+    settle(qtbot, playing)
+    qtbot.waitUntil(
+        lambda: "Method: GPMKDR" in playing.status.details.text() and playing.moment.pose is not before
+    )
+    assert [name for name, action in playing.tools.methods.items() if action.isChecked()] == ["gpmkdr"]
+    assert 0 < np.abs(playing.moment.pose.joints - before.joints).max() < 1.5
+    assert not len(places_of(playing.latent.plots[0], theme.ACCENT, 8))  # It has no place in this space.

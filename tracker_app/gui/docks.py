@@ -58,9 +58,11 @@ class Docks:
         window.splitDockWidget(latent, belief, Qt.Orientation.Vertical)
         window.addDockWidget(Area.BottomDockWidgetArea, angles)
         window.tabifyDockWidget(angles, docks["Gait"])
+        window.tabifyDockWidget(latent, docks["Ambiguity"])
         for dock in docks.values():
             dock.show()
         angles.raise_()
+        latent.raise_()
         width, height = window.width(), window.height()
         window.resizeDocks(
             [stage, latent], [round(0.25 * width), round(0.29 * width)], Qt.Orientation.Horizontal

@@ -4,6 +4,7 @@ from html import escape
 
 from PySide6.QtWidgets import QStatusBar
 
+from core.methods import DEFAULT_METHOD
 from tracker_app.gui.dialogs.progress import Bar
 from tracker_app.gui.widgets import button, label
 from tracker_app.sessions.session import Notice
@@ -37,6 +38,8 @@ class Status(QStatusBar):
         details = ["Sending VMC"] * bool(studio.sender) + [f"Silhouettes: {method}"] * bool(method)
         if method and pipeline and pipeline.options.height is None:
             details.append(f"Stature: {studio.options.stature:.2f} m assumed")
+        if pipeline and pipeline.options.method != DEFAULT_METHOD:
+            details.append(f"Method: {pipeline.options.method.upper()}")
         self.details.setText("    ".join(details))
 
     def _cancel(self) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from core.methods import DEFAULT_METHOD, METHODS
 from tracker_app.gui.actions import Actions
 from tracker_app.gui.dialogs.calibration import FloorDialog, LensDialog
 from tracker_app.gui.dialogs.messages import choose_output, explained, inform
@@ -31,6 +32,15 @@ class Tools:
             "Settings…", self._settings, "Ctrl+,", "settings", "The person, the camera and the model"
         )
         actions.menus["Tools"].addSeparator()
+        self.methods = {
+            name: add(
+                f"Track by {name.upper()}",
+                partial(self._track_by, name),
+                checked=partial(self._tracks_by, name),
+            )
+            for name in METHODS
+        }
+        actions.menus["Tools"].addSeparator()
         self.lens = add("Calibrate the lens…", self._calibrate_lens)
         self.floor = add("Calibrate the floor…", self._calibrate_floor)
         self.train = add("Train on your own motion…", self._train, "Ctrl+T")
@@ -44,6 +54,12 @@ class Tools:
         ):
             write_report(report, [path])
             self._flows.say(f"Wrote {path}")
+
+    def _tracks_by(self, method: str) -> bool:
+        return self._studio.options.method == method
+
+    def _track_by(self, method: str) -> None:
+        self._flows.configure(replace(self._studio.options, method=method))
 
     def _settings(self) -> None:
         dialog = SettingsDialog(self._window, self._studio.options)
@@ -83,12 +99,12 @@ class Tools:
         def work(output: Path, job: Job) -> str:
             from tracker_app.training import train_to_file
 
-            return train_to_file(inputs, output, job.report, mapping=mapping, extend=extend)
+            return train_to_file(inputs, output, job.report, **choices)
 
         dialog = TrainingDialog(self._window, self._flows.memory.text("folder"))
         if dialog.ask():
-            inputs, mapping, extend = dialog.inputs(), dialog.mapping.path(), dialog.extend.isChecked()
-            self._make("model", "Training", work, self._studio.options)
+            inputs, choices = dialog.inputs(), dialog.choices()
+            self._make("model", "Training", work, replace(self._studio.options, method=DEFAULT_METHOD))
 
     @explained()
     def _make(self, option: str, title: str, work: Callable[[Path, Job], str], options: Options) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QToolBar, QWidge
 from tracker_app.gui.commands import Commands
 from tracker_app.gui.docks import Docks
 from tracker_app.gui.flows import Flows
+from tracker_app.gui.panels.ambiguity import AmbiguityView
 from tracker_app.gui.panels.angles import AnglesView
 from tracker_app.gui.panels.belief import BeliefView
 from tracker_app.gui.panels.gait import GaitView
@@ -44,12 +45,14 @@ class Window(QMainWindow):
         self.picture, self.stage, self.angles = PictureView(), StageView(), AnglesView()
         self.latent, self.belief = LatentView(studio), BeliefView(studio)
         self.gait = GaitView(studio, self.tools.save_report)
+        self.ambiguity = AmbiguityView()
         panels = {
             "3D view": self.stage,
             "Latent space": self.latent,
             "Belief": self.belief,
             "Joint angles": self.angles,
             "Gait": self.gait,
+            "Ambiguity": self.ambiguity,
         }
         self.docks = Docks(self, self.flows.memory, panels)
         fill_view_and_help(self, studio, self.commands, self.docks)
@@ -80,7 +83,7 @@ class Window(QMainWindow):
             self._change_session(self.studio.current)
         if (moment := self.studio.moment()) is not self.moment:
             self.moment, self._undrawn = moment, moment.arrived if moment.people else None
-            for panel in (self.picture, self.stage, self.latent, self.belief, self.angles):
+            for panel in (self.picture, self.stage, self.latent, self.belief, self.angles, self.ambiguity):
                 panel.show_moment(moment)
             self.transport.refresh()
         if perf_counter() > self._chores_due:
@@ -167,7 +170,7 @@ class Window(QMainWindow):
         notice, banner = self._notices.current(self.moment)
         self.status.show_notice(notice)
         self.picture.show_notice(banner, int(studio.recorder.seconds) if studio.recorder else None)
-        for part in (self.commands, self.transport, self.latent, self.gait):
+        for part in (self.commands, self.transport, self.latent, self.gait, self.ambiguity):
             part.refresh()
         mirrored = self._session is studio.live and self.commands.mirror.isChecked()
         self.picture.mirrored = self.stage.orbit.mirrored = mirrored

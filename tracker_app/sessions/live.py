@@ -95,10 +95,13 @@ class Live(Session):
             return Notice("Learning the room. Stay out of view…", "busy", since / _ROOM_SECONDS)
         if not self._job.running:
             return Notice("Tracking has ended: the duration in the settings has passed.", "hint")
-        if not self.moment().people:
+        if not (moment := self.moment()).people:
             return Notice(self._job.stage, "busy")
-        recent = self._tracked.trail[-_HINT_FRAMES:]
-        hint = recent and mode(pose.hint or "Step into view." * (pose.status == "absent") for pose in recent)
+        hints = [
+            pose.hint or "Step into view." * (pose.status == "absent")
+            for pose in moment.trail[-_HINT_FRAMES:]
+        ]
+        hint = mode(hints)
         return Notice(hint, "hint") if hint else Notice()
 
     def close(self) -> None:

@@ -130,8 +130,8 @@ class Studio:
 
     def configure(self, options: Options, reload: bool = False) -> None:
         """Whatever is open is tracked again. `reload` if the model's file has been written anew."""
-        if reload or options.model != self.options.model:
-            self.model = options.motion_model()
+        kept = not reload and options.model == self.options.model
+        self.model = (replace(options, model=self.model) if kept else options).motion_model()
         new = {field.name: getattr(options, field.name) for field in fields(options)}
         changes = {name: value for name, value in new.items() if value != getattr(self.options, name)}
         if changes.keys() & {"fov", "camera"}:  # Either takes the other's place.

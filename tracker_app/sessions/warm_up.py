@@ -10,6 +10,6 @@ _FRAMES = 12
 
 def warm_up(options: Options) -> None:
     model = options.motion_model()
-    tracker, space = Tracker(masks=True, model=model), model.spaces[0]
+    tracker, space = Tracker(masks=True, model=model, method=options.method), model.spaces[0]
     for number, frame in enumerate(space.motion.predict(space.embedding[:_FRAMES])):
         tracker.update(puppet(frame[POSE], 1.0, 0.0)[2], number / RATE)

@@ -1,10 +1,13 @@
 """What to train a model on."""
 
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QListWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QListWidget, QWidget
 
 from core.errors import InputError
+from core.methods import OTHER_METHODS
+from core.vision.descriptors import DESCRIPTORS
 from tracker_app.gui.dialogs.form import Form, PathField
 from tracker_app.gui.widgets import button, column, row
 
@@ -21,12 +24,29 @@ class TrainingDialog(Form):
         self.extend.setToolTip(
             "The new model then knows the shipped motions too. The shipped file is not changed."
         )
+        self.methods = {name: QCheckBox(name.upper()) for name in OTHER_METHODS}
+        self.features = QComboBox()
+        self.features.addItems(DESCRIPTORS)
+        self.features.setToolTip(
+            "What describes a silhouette: a small network, the thesis' ten moments, or HOG"
+        )
         self.mapping = PathField("only if joints cannot be matched by name", "Mappings (*.toml)")
         self.rows.addRow(
             "Takes", row(self.takes, column(button("Add…", self._add), button("Remove", self._remove), None))
         )
         self.rows.addRow("Joint names", self.mapping)
+        self.rows.addRow("Features", self.features)
+        self.rows.addRow("Learn too", row(*self.methods.values(), None, spacing=16))
         self.rows.addRow("", self.extend)
+
+    def choices(self) -> dict[str, Any]:
+        """As `train_to_file` takes them."""
+        return {
+            "mapping": self.mapping.path(),
+            "extend": self.extend.isChecked(),
+            "methods": [name for name, box in self.methods.items() if box.isChecked()],
+            "features": self.features.currentText(),
+        }
 
     def inputs(self) -> list[Path]:
         return [Path(self.takes.item(line).text()) for line in range(self.takes.count())]

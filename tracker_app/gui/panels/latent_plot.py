@@ -1,9 +1,8 @@
 """One precision map of a latent space, with what was learned and what is being tracked on it."""
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
 
 from tracker_app.gui import theme
 from tracker_app.gui.panels.canvas import curve, dot, hairlines, pen, write
@@ -15,9 +14,6 @@ from tracker_app.sessions.session import NOTHING
 LAYERS = ("Training paths", "Learned flow", "Particles", "Trail")
 _TRAIL_SECONDS, _TRAIL_SHADES = 3.0, 4
 _REACH = 8  # Pixels within which a click is on the trail.
-_SHADES = pg.ColorMap(
-    [0, 0.45, 0.8, 1], [theme.CANVAS, (22, 26, 50), (40, 48, 104), (70, 84, 156)]
-).getLookupTable(alpha=True)
 
 
 class LatentPlot(Plot):
@@ -104,15 +100,7 @@ class LatentPlot(Plot):
     def _draw_learned(self, painter: QPainter) -> None:
         if (chart := self.chart) is None:
             return
-        precision = chart.precisions[self.name]
-        levels = np.interp(precision[::-1], (precision.min(), precision.max()), (0, len(_SHADES) - 1))
-        pixels = np.ascontiguousarray(_SHADES[levels.astype(int)])
-        (left, bottom), (right, top) = self.to_pixels(chart.bounds)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(
-            QRectF(left, top, right - left, bottom - top),
-            QImage(pixels.data, pixels.shape[1], len(pixels), QImage.Format.Format_RGBA8888),
-        )
+        self.draw_map(painter, chart.precisions[self.name], chart.bounds)
         if "Training paths" in self.layers:
             self._draw_paths(painter, chart)
         if "Learned flow" in self.layers:

@@ -5,10 +5,14 @@ from collections.abc import Callable
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
 from tracker_app.gui import theme
+
+_SHADES = pg.ColorMap(
+    [0, 0.45, 0.8, 1], [theme.CANVAS, (22, 26, 50), (40, 48, 104), (70, 84, 156)]
+).getLookupTable(alpha=True)
 
 
 class Plot(pg.PlotWidget):
@@ -32,6 +36,15 @@ class Plot(pg.PlotWidget):
         if cached:
             made.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         return made
+
+    def draw_map(self, painter: QPainter, values: np.ndarray, bounds: np.ndarray) -> None:
+        """Values [y, x] from dark to bright, between the lowest corner and the highest."""
+        levels = np.interp(values[::-1], (values.min(), values.max()), (0, len(_SHADES) - 1))
+        pixels = np.ascontiguousarray(_SHADES[levels.astype(int)])
+        (left, bottom), (right, top) = self.to_pixels(bounds)
+        image = QImage(pixels.data, pixels.shape[1], len(pixels), QImage.Format.Format_RGBA8888)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
 
     def to_pixels(self, points: np.ndarray) -> np.ndarray:
         """Points (..., 2) of the data, in a layer's coordinates."""
