@@ -4,21 +4,21 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
-from skimage.feature import hog
 from sklearn.neighbors import KNeighborsRegressor
 
 from core.models.ambiguity import Modes
 from core.models.mvu import unfold
 from core.models.shared import NCCA, SharedGPLVM
+from core.vision.descriptors import hog
 from studies.people import Performance, draw_silhouettes, draw_skeletons, joints_of, silhouettes
 from studies.report import Report, draw_precision
 from studies.setting import Setting
 
 
 def _filmed(poses: np.ndarray, headings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The silhouettes; their HOG, with five orientations in each of 5 x 4 cells; and the joints, flat."""
+    """The silhouettes; their HOG; and the joints, flat."""
     masks = silhouettes(poses, headings)
-    features = np.array([hog(mask.astype(float), 5, (32, 25), (5, 4)) for mask in masks])
+    features = np.array([hog(mask.astype(np.float32)) for mask in masks])
     return masks, features, joints_of(poses, headings).reshape(len(poses), -1)
 
 

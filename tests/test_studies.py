@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 pytest.importorskip("cvxopt")
-pytest.importorskip("skimage")
 
 from studies import STUDIES, people
 from studies.densities import log_marginal
