@@ -19,19 +19,18 @@ _ARM_WEIGHT = 0.5
 
 
 def joined(chains: Sequence[States]) -> States:
-    """Side by side, with priors in proportion to their sizes. The first is taken to be the most usual."""
+    """Side by side, with priors in proportion to their sizes."""
     width, start, spaces = max(chain.successors.shape[1] for chain in chains), 0, 0
     parts: list[States] = []
     for chain in chains:
         padding = ((0, 0), (0, width - chain.successors.shape[1]))
-        start_share, step_share = (_AWAY_START, _AWAY_STEP) if parts else (1, 1)
         parts.append(
             replace(
                 chain,
                 spaces=chain.spaces + spaces,
-                prior=start_share * chain.prior * len(chain.prior),
+                prior=chain.prior * len(chain.prior),
                 successors=np.pad(chain.successors, padding, mode="edge") + start,
-                chances=step_share * np.pad(chain.chances, padding),
+                chances=np.pad(chain.chances, padding),
             )
         )
         start, spaces = start + len(chain.prior), parts[-1].spaces[-1] + 1
@@ -63,9 +62,10 @@ def linked(model: MotionModel, first_new: int) -> MotionModel:
     )
     # A twin's links are the twins of its own, whichever way rounding broke the ties.
     successors[1::2], chances[1::2] = successors[::2] ^ 1, chances[::2]
+    chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1)
+    away = states.spaces >= max(first_new, 1)  # The first space is taken to be the most usual.
+    chances[away] *= _AWAY_STEP
+    prior = states.prior * np.where(away, _AWAY_START, 1)
     return replace(
-        model,
-        states=replace(
-            states, successors=successors, chances=chances / np.maximum(chances.sum(axis=1, keepdims=True), 1)
-        ),
+        model, states=replace(states, successors=successors, chances=chances, prior=prior / prior.sum())
     )
