@@ -36,16 +36,20 @@ _SQUATS = (
 )
 # Radians to which the thigh rises, seconds for two steps, metres of flight, and the arms.
 _STEPS = (
-    ("knee raise", 0.55, 1.25, 0.0, "hanging"),
+    ("knee raise", 0.3, 1.3, 0.0, "hanging"),
+    ("knee raise", 0.6, 1.25, 0.0, "hanging"),
     ("knee raise", 1.3, 1.5, 0.0, "hanging"),
-    ("jog in place", 0.4, 0.75, 0.03, "carrying"),
+    ("jog in place", 0.2, 0.85, 0.015, "carrying"),
+    ("jog in place", 0.45, 0.75, 0.03, "carrying"),
     ("jog in place", 0.8, 0.7, 0.05, "carrying"),
 )
+_SIDE_STEPS = ((0.2, 1.0), (0.3, 1.3))  # Radians to which each leg opens, and seconds for a step.
 
 
 def drills(standing: np.ndarray) -> list[tuple[str, Labelled]]:
     """Each with the activity whose latent space suits it."""
-    made = [("box", _punches(standing))]
+    made = [("box", _punches(standing, seconds)) for seconds in (0.2, 0.33)]
+    made += [("walk sideways", _side_steps(standing, *steps)) for steps in _SIDE_STEPS]
     for activity, seconds, names in _ROUTINES:
         left = gesture_path(names, seconds)
         idle = np.tile(left[0], (len(left), 1))
@@ -62,8 +66,8 @@ def _with_arms(standing: np.ndarray, left: np.ndarray, right: np.ndarray, activi
     )
 
 
-def _punches(standing: np.ndarray) -> Labelled:
-    left, right = (gesture_path(names, 0.22) for names in (_PUNCHES, _PUNCHES[-2:] + _PUNCHES[:-2]))
+def _punches(standing: np.ndarray, seconds: float) -> Labelled:
+    left, right = (gesture_path(names, seconds) for names in (_PUNCHES, _PUNCHES[-2:] + _PUNCHES[:-2]))
     motion, activities = _with_arms(standing, left, right, "box")
     reach = np.linalg.norm(right[:, 3:], axis=1) - np.linalg.norm(left[:, 3:], axis=1)
     twist = np.outer(reach, pose_of(spine=(0, -0.08, 0), thorax=(0, -0.08, 0)))
@@ -117,6 +121,20 @@ def _steps(
     poses += left_side(phases) + mirror_pose(left_side(phases + np.pi))
     path = np.column_stack([-0.025 * np.sin(phases), flight * np.sin(phases) ** 4, 0 * phases])
     return Labelled(Motion(poses, np.zeros(len(poses)), path), np.full(len(poses), activity))
+
+
+def _side_steps(standing: np.ndarray, opening: float, seconds: float) -> Labelled:
+    """The left foot steps out, and the right one follows."""
+    phases = np.arange(0, 3, 1 / (seconds * RATE)) * 2 * np.pi
+    apart = np.outer(
+        1 - np.cos(phases), pose_of(left_hip=(0, 0, opening / 2), left_ankle=(0, 0, -opening / 2))
+    )
+    lift = pose_of(left_hip=(-0.25, 0, 0), left_knee=(0.5, 0, 0), left_ankle=(-0.1, 0, 0))
+    left, right = (apart + np.outer(np.maximum(sign * np.sin(phases), 0), lift) for sign in (1, -1))
+    poses = standing + left + mirror_pose(right)
+    ankle = stand(poses)[0][:, both("ankle")[0], 0]
+    path = np.outer(np.cumsum(np.abs(np.gradient(ankle))), (1, 0, 0))
+    return Labelled(Motion(poses, np.zeros(len(poses)), path), np.full(len(poses), "walk sideways"))
 
 
 def _held(name: str) -> np.ndarray:

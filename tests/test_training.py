@@ -100,6 +100,7 @@ def test_drills_keep_the_feet_down_and_name_their_frames():
         "box",
         "knee raise",
         "jog in place",
+        "walk sideways",
     }
     for motion, names in made:
         joints = motion.joints()
