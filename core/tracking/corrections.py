@@ -22,7 +22,7 @@ _JOINTS = {
     "shoulder": ((0.10, 0.10, 0.07), (0.08, 0.08, 0.06)),
     "elbow": ((0, 0.15, 0), (0, 0.2, 0)),
     "hip": ((0.06, 0.04, 0.03), (0.03, 0, 0.02)),
-    "knee": ((0.08, 0, 0), (0, 0, 0)),  # A habit here would soak up every error in the length of the legs.
+    "knee": ((0.05, 0, 0), (0, 0, 0)),  # A habit here would soak up every error in the length of the legs.
     "ankle": ((0.12, 0, 0), (0.08, 0.1, 0)),
 }
 

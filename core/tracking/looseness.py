@@ -13,7 +13,7 @@ _WANDER = 0.02  # Metres of random walk in a second, beyond what the velocity ex
 # From the side the outline shows how far each joint of a leg bends, so those may stray further.
 _SIDE_ON = sum(
     gain * np.isin(fix.ABSORBS, 3 * np.array(both(part)))
-    for part, gain in (("hip", 2.0), ("knee", 3.0), ("ankle", 2.0))
+    for part, gain in (("hip", 2.0), ("knee", 5.4), ("ankle", 2.0))
 )
 _LEFT_KNEE, _RIGHT_KNEE = (3 * knee for knee in both("knee"))
 # On straight legs a crouch would soak up every error in their length, so it is free only once they bend.
