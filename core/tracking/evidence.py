@@ -21,9 +21,9 @@ _RISE_DOUBT = 0.15  # and from its rise.
 _ROOM = 0.18  # Metres that somebody who stays in one place may move; more in depth, which is less sure.
 _PAUSE = 1.2  # Seconds without travel that a turn on the spot may take.
 _RESTING = 0.4  # Metres a second.
-# In each frame, the log odds added for facing the camera: of somebody who has just stopped, for _SETTLING
-# seconds, and of somebody who is seen from the waist up, for as long as they move.
-_TURNING_TO_US, _SETTLING, _AT_A_DESK = 0.06, 3.0, 0.2
+# The log odds that each new frame adds for facing the camera: of somebody who stopped within so many seconds,
+# or who is seen from the waist up.
+_FACING, _SETTLING = 0.3, 5.0
 _TELLING = 8  # The leading features, in which motion stands well above noise.
 _STIR = 1.0  # Their squared change, over the recent past, at which a frame counts as half new.
 _LEAST_NOVELTY = 0.02
@@ -51,7 +51,7 @@ class Evidence:
     """shape (2 F,): the features and their change; `parts` says how many of those two are known.
 
     novelty runs from 1 down to 0, for a shape that holds still and so repeats the same error in every frame.
-    rooted: the person stays in one place. `facing` is what habit then says of front and back, as log odds.
+    rooted: the person stays in one place. `facing` is what habit says of front and back, as log odds.
     centres: the height of the silhouette's centroid, on the spot and on the way; 0 if the picture cuts it.
     """
 
@@ -115,20 +115,12 @@ class Witness:
         if math.hypot(strayed.imag, strayed.real * (now.framing == WHOLE) / (1 + distance / 10)) > _ROOM:
             self._home, self._travelled = place, now.time
         rested, novelty = now.time - self._travelled, self._novelty()
-        facing = _AT_A_DESK * novelty if now.framing == CUT_OFF else _TURNING_TO_US * (rested < _SETTLING)
-        travel = self._travel(
-            now, change[-1] * distance * RATE / CHANGE_FRAMES if parts == 2 else None, rested > _PAUSE
-        )
-        return Evidence(
-            now.framing,
-            shape,
-            parts,
-            novelty,
-            rested > _PAUSE,
-            facing * (rested > _PAUSE),
-            travel,
-            (centre * now.whole, now.centre * now.whole),
-        )
+        upward = change[-1] * distance * RATE / CHANGE_FRAMES if parts == 2 else None
+        travel = self._travel(now, upward, rested > _PAUSE)
+        staying = math.hypot(travel.sideways, travel.nearer_on_the_spot) < _RESTING and not now.camera_moves
+        facing = _FACING * novelty * (staying and (rested < _SETTLING or now.framing == CUT_OFF))
+        centres = (centre * now.whole, now.centre * now.whole)
+        return Evidence(now.framing, shape, parts, novelty, rested > _PAUSE, facing, travel, centres)
 
     def _values_at(self, time: float) -> np.ndarray | None:
         later = self._recent[-1]
