@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose
 from core.body.motion import Motion
 from core.body.skeleton import BONES, OFFSETS, STATURE, both, pose_of
 from tests.scenes import ARMS_DOWN, LENS, follow, made_up_walk, masks_of, pose_error
+from tests.walks import Gait
 from tracker_app import InputError, Track, Tracker
 
 
 @pytest.mark.parametrize("degrees", [0, 60, 130, 180, 250, 320])
 def test_an_unseen_walk_from_any_side(model, degrees):
-    heading = np.radians(degrees)
-    walk = made_up_walk(heading=heading, start=(-1.7 * np.sin(heading), 0, -5.5 - 1.7 * np.cos(heading)))
+    walk = Gait().motion(np.radians(degrees), seconds=3)
     track, truth = follow(model, masks_of(walk)), walk.joints()
     assert pose_error(track.joints, truth) < 50
     assert np.abs((track.heading - degrees + 180) % 360 - 180).max() < 25

@@ -88,6 +88,15 @@ def test_shape_does_not_tell_front_from_back_for_a_person_who_stays_put(model, e
     assert_allclose(found[0], found[1, REFLECTED_VIEWS], rtol=1e-4)
 
 
+def test_lasting_travel_counts_against_all_that_is_done_on_the_spot(model, expected):
+    names = np.array(model.activities)[model.states.activities]
+    states = np.add.outer([np.argmax(names == name) for name in ("walk", "squat")], [0, 1]).ravel()
+    score, evidence = likelihood.Likelihood(model, 0), evidence_of(expected[100, 3])
+    ratios = score(replace(evidence, pace=1.2), states)[0] / score(evidence, states)[0]
+    assert_allclose(ratios[:2], 1)
+    assert ratios[2:].max() < 0.01
+
+
 @pytest.mark.parametrize("state", [100, 901])
 def test_a_state_is_suggested_for_its_own_looks(model, expected, state):
     assert state // 2 in likelihood.Likelihood(model, 0).suggest(evidence_of(expected[state, 4]), 4)

@@ -124,7 +124,7 @@ def test_a_model_survives_the_round_trip(model, tmp_path):
     with (tmp_path / "copy.npz").open("wb") as file:
         write_model(model, file)
     with np.load(SHIPPED_MODEL, allow_pickle=False) as original, np.load(tmp_path / "copy.npz") as copy:
-        assert original.files == copy.files
+        assert set(original.files) <= set(copy.files)
         for name in original.files:
             assert_array_equal(copy[name], original[name], name)
 

@@ -77,7 +77,7 @@ class Confidence(NamedTuple):
         poorness = 1 + 0.3 * self.unexplained + unfamiliar + (not self.framed)
         # A rival hypothesis has each joint on the other side of the body's axis.
         reach = np.hypot(joints[:, 0] - joints[0, 0], joints[:, 2] - joints[0, 2])
-        return poorness * np.hypot(_ERRORS, self.errors) + 2 * self.ambiguity * reach
+        return np.hypot(poorness * np.hypot(_ERRORS, self.errors), 2 * self.ambiguity * reach)
 
 
 def assess(

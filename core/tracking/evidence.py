@@ -20,6 +20,7 @@ _SPEED_DOUBT = 0.2  # Metres a second by which people differ from a state's trav
 _RISE_DOUBT = 0.15  # and from its rise.
 _ROOM = 0.18  # Metres that somebody who stays in one place may move; more in depth, which is less sure.
 _PAUSE = 1.2  # Seconds without travel that a turn on the spot may take.
+_LASTING = 0.6  # Seconds.
 _RESTING = 0.4  # Metres a second.
 # The log odds that each new frame adds for facing the camera: of somebody who stopped within so many seconds,
 # or who is seen from the waist up.
@@ -53,6 +54,7 @@ class Evidence:
     novelty runs from 1 down to 0, for a shape that holds still and so repeats the same error in every frame.
     rooted: the person stays in one place. `facing` is what habit says of front and back, as log odds.
     centres: the height of the silhouette's centroid, on the spot and on the way; 0 if the picture cuts it.
+    pace: the speed along the floor, as far as it has lasted.
     """
 
     framing: int
@@ -63,6 +65,7 @@ class Evidence:
     facing: float
     travel: Travel
     centres: tuple[float, float]
+    pace: float = 0.0
 
     @property
     def stationary(self) -> bool:
@@ -88,7 +91,7 @@ class Witness:
 
     def __init__(self, first: Sighting) -> None:
         self._recent: deque[_Moment] = deque()
-        self._stature = Stature(first)
+        self._stature, self._course = Stature(first), 0j
         self._home, self._travelled = cmath.rect(first.range, first.azimuth), -math.inf
 
     def testify(self, now: Sighting) -> Evidence:
@@ -117,10 +120,23 @@ class Witness:
         rested, novelty = now.time - self._travelled, self._novelty()
         upward = change[-1] * distance * RATE / CHANGE_FRAMES if parts == 2 else None
         travel = self._travel(now, upward, rested > _PAUSE)
-        staying = math.hypot(travel.sideways, travel.nearer_on_the_spot) < _RESTING and not now.camera_moves
+        velocity = complex(travel.sideways, travel.nearer_on_the_spot)
+        since = now.time - self._recent[-2].time if len(self._recent) > 1 else 0.0
+        self._course += (velocity - self._course) * (1 - math.exp(-since / _LASTING))
+        staying = abs(velocity) < _RESTING and not now.camera_moves
         facing = _FACING * novelty * (staying and (rested < _SETTLING or now.framing == CUT_OFF))
         centres = (centre * now.whole, now.centre * now.whole)
-        return Evidence(now.framing, shape, parts, novelty, rested > _PAUSE, facing, travel, centres)
+        return Evidence(
+            now.framing,
+            shape,
+            parts,
+            novelty,
+            rested > _PAUSE,
+            facing,
+            travel,
+            centres,
+            min(abs(velocity), abs(self._course)),
+        )
 
     def _values_at(self, time: float) -> np.ndarray | None:
         later = self._recent[-1]

@@ -5,8 +5,6 @@ height, its rise and its travel are each scored by a tempered Student-t, (1 + di
 Whole powers need no exp or log.
 """
 
-import math
-
 import numpy as np
 
 from core.body.kinematics import turn_about_y
@@ -21,7 +19,7 @@ _TRAVEL_FLOOR, _TREADMILL_FLOOR = 0.005, 0.1
 _RISE_WIDTH = 4.0
 _HEIGHT_LEEWAY, _HEIGHT_SD = 0.05, 0.14  # Metres.
 _ON_THE_WAY = 0.5  # Metres a second, on average over an activity.
-_LEAVING = 0.9  # Metres a second of lasting travel, at which the other activities are half as likely.
+_LEAVING = 0.55  # Metres a second of lasting travel, at which the other activities are half as likely.
 _LEADING, _SUGGESTIONS = 12, 12
 _MIRRORED_VIEWS = -np.arange(N_VIEWS) % N_VIEWS
 _FRONTAL = np.tanh(3 * np.cos(VIEW_STEP * np.arange(N_VIEWS))) / 2
@@ -79,12 +77,7 @@ class Likelihood:
         )
         floor = _TREADMILL_FLOOR if evidence.stationary else _TRAVEL_FLOOR
         travel = tuple(map(float, evidence.travel))
-        pace = (
-            0.0
-            if evidence.rooted
-            else math.hypot(evidence.travel.sideways, evidence.travel.nearer_on_the_spot)
-        )
-        spot_share = 1 / (1 + (pace / _LEAVING) ** 4)
+        spot_share = max(1 / (1 + (evidence.pace / _LEAVING) ** 8), _TRAVEL_FLOOR)
         tables = (self._travel, self._centres, self._on_the_way)
         _weigh_by_going(out, travel, evidence.centres, floor, spot_share, states, *tables)
         return out, strangeness * (evidence.parts > 0)
