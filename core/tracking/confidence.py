@@ -1,6 +1,7 @@
 """How far a pose can be trusted, and what the user could do about it."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ _MEMORY = 0.2  # Seconds over which signs of trouble are averaged.
 _MOST_UNEXPLAINED = 0.38
 _MOST_STRANGE = 2.5
 _MOST_AMENDED = 0.7
-_MOST_AMBIGUOUS = 0.25
+_PLAINLY_STRANGE, _LEAD_IN = 4.0, 1.0  # And the seconds before that which share its doubt.
+_MOST_AMBIGUOUS = 0.35
 _HUMAN_UNEXPLAINED, _HUMAN_STRANGE = 0.52, 6.0
 _FIRST_AMBIGUITY = 0.8  # Without look-ahead, nothing but travel tells front from back, and that takes time.
 _FEWEST_ROWS = 50  # Pixels, below which a poor track is put down to distance.
@@ -75,9 +77,21 @@ class Confidence(NamedTuple):
         """The expected error (J,) of joints (J, 3), relative to the pelvis."""
         unfamiliar = 0.4 * max(self.strangeness - 1, 0) + max(self.amended - 0.4, 0)
         poorness = 1 + 0.3 * self.unexplained + unfamiliar + (not self.framed)
-        # A rival hypothesis has each joint on the other side of the body's axis.
+        # A rival hypothesis has each joint on the other side of the body's axis. In an unknown motion, front
+        # may as well be back.
+        rivalry = max(self.ambiguity, min(self.strangeness / _PLAINLY_STRANGE, 1) ** 3 / 2)
         reach = np.hypot(joints[:, 0] - joints[0, 0], joints[:, 2] - joints[0, 2])
-        return np.hypot(poorness * np.hypot(_ERRORS, self.errors), 2 * self.ambiguity * reach)
+        return np.hypot(poorness * np.hypot(_ERRORS, self.errors), 2 * rivalry * reach)
+
+
+def forewarned(confidences: Sequence[Confidence]) -> list[Confidence]:
+    """With look-ahead: what leads straight into a plainly unknown motion is part of it."""
+    warned, unknown = [], None
+    for now in reversed(confidences):
+        unknown = now if now.framed and now.strangeness > _PLAINLY_STRANGE else unknown
+        near = unknown and unknown.time - now.time < _LEAD_IN
+        warned.append(now._replace(strangeness=max(now.strangeness, _PLAINLY_STRANGE)) if near else now)
+    return warned[::-1]
 
 
 def assess(

@@ -20,7 +20,7 @@ _SPEED_DOUBT = 0.2  # Metres a second by which people differ from a state's trav
 _RISE_DOUBT = 0.15  # and from its rise.
 _ROOM = 0.18  # Metres that somebody who stays in one place may move; more in depth, which is less sure.
 _PAUSE = 1.2  # Seconds without travel that a turn on the spot may take.
-_LASTING = 0.6  # Seconds.
+_DRIFTING, _LASTING = 0.15, 0.6  # Metres a second on average, over so many seconds.
 _RESTING = 0.4  # Metres a second.
 # The log odds that each new frame adds for facing the camera: of somebody who stopped within so many seconds,
 # or who is seen from the waist up.
@@ -123,7 +123,7 @@ class Witness:
         velocity = complex(travel.sideways, travel.nearer_on_the_spot)
         since = now.time - self._recent[-2].time if len(self._recent) > 1 else 0.0
         self._course += (velocity - self._course) * (1 - math.exp(-since / _LASTING))
-        staying = abs(velocity) < _RESTING and not now.camera_moves
+        staying = abs(velocity) < _RESTING and abs(self._course) < _DRIFTING and not now.camera_moves
         facing = _FACING * novelty * (staying and (rested < _SETTLING or now.framing == CUT_OFF))
         centres = (centre * now.whole, now.centre * now.whole)
         return Evidence(

@@ -24,10 +24,7 @@ _LIMBS = _LIMB_OF_JOINT[:N_ROTATING].repeat(3)
 # The share of a small amendment that each limb takes, at rest and on the way: the GP knows a gait well.
 _TAKEN = np.array([(0.6, 1.0, 1.0, 0.6, 0.6), (0.6, 0.2, 0.2, 0.6, 0.6)])
 _LARGE = 0.8  # Radians over a limb, at which half of the rest is taken too.
-_ERRORS_LEFT = (
-    0.92,
-    0.65,
-)  # Of those that the network expects, once the dynamics and the outline have spoken.
+_ERRORS_LEFT = (1.15, 0.65)  # Real errors over those that the network expects, at rest and on the way.
 _ON_THE_WAY = 0.6  # Metres a second.
 
 _HELD = 0.7  # The share of a small surprise that smoothing holds back in a model frame.

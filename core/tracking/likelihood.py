@@ -27,6 +27,9 @@ _FRONTAL = np.tanh(3 * np.cos(VIEW_STEP * np.arange(N_VIEWS))) / 2
 # signs of front and back are more often the build or the clothes. Only from the side of somebody on the way,
 # where they tell left from right, are they heeded.
 _BLIND = np.array([np.cos(VIEW_STEP * np.arange(N_VIEWS)) ** 2 / 2, np.full(N_VIEWS, 0.5)], dtype=np.float32)
+# From the front or the back, going backward looks just like the far more usual gait the other way round. So
+# there it loses this share in each frame.
+_BACKING, _SELDOM = 0.15, (0.7 * np.cos(VIEW_STEP * np.arange(N_VIEWS)) ** 4).astype(np.float32)
 
 
 class Likelihood:
@@ -186,6 +189,7 @@ def _weigh_by_going(
         on_the_way = of_the_way[state]
         centre, toward = seen_centres[int(on_the_way)], f(nearer if on_the_way else nearer_on_the_spot)
         floor = f(treadmill_floor if on_the_way else _TRAVEL_FLOOR)
+        backing = f(on_the_way and along[0] < -_BACKING)
         too_high = max(abs(centres[state, 0] - centre) - _HEIGHT_LEEWAY, 0.0) / _HEIGHT_SD if centre else 0.0
         rising = 1 + of_upward * (centres[state, 1] - upward) ** 2 / _RISE_WIDTH
         upright = f((1.0 if on_the_way else spot_share) / (1 + too_high**2) / rising**2)
@@ -194,4 +198,8 @@ def _weigh_by_going(
                 sideways_weight * (across[view] - f(sideways)) ** 2
                 + nearer_weight * (along[view] - toward) ** 2
             )
-            row[view] *= upright * ((f(1) / (f(1) + astray)) ** _TRAVEL_POWER + floor)
+            row[view] *= (
+                (f(1) - backing * _SELDOM[view])
+                * upright
+                * ((f(1) / (f(1) + astray)) ** _TRAVEL_POWER + floor)
+            )

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.body.motion import RATE, SPEED_FRONT, SPEED_LEFT
 from core.tracking import refine
-from core.tracking.confidence import Confidence, assess
+from core.tracking.confidence import Confidence, assess, forewarned
 from core.tracking.evidence import Evidence, Witness
 from core.tracking.fixed_lag import FixedLag
 from core.tracking.flips import Flip
@@ -18,7 +18,6 @@ from core.tracking.guess import Guess, guess, steady
 from core.tracking.inference import Dplsa, Inference, Thoughts, Verdict
 from core.tracking.motion_model import MotionModel
 from core.tracking.particles import Particles
-from core.tracking.senses import WHOLE
 from core.tracking.sighting import Sighting
 
 _BELIEF_LAG, _GUESS_LAG, _FIT_LAG = 3.0, 0.5, 1.5  # Seconds.
@@ -102,7 +101,9 @@ class PoseTracker:
         self._guesses: FixedLag[_Guessed, tuple[np.ndarray, float]] = FixedLag(
             0 if causal else _GUESS_LAG, lambda items: steady([item.guess for item in items])
         )
-        self._fits: FixedLag[_Fitted, np.ndarray] = FixedLag(0 if causal else _FIT_LAG, self._smooth_fits)
+        self._fits: FixedLag[_Fitted, tuple[np.ndarray, Confidence]] = FixedLag(
+            0 if causal else _FIT_LAG, self._smooth_fits
+        )
         self._plant = Footing()
         self._stretch: _Stretch | None = None
         self._seen: deque[bool] = deque()  # For each frame still owed, whether anybody was in it.
@@ -170,9 +171,7 @@ class PoseTracker:
             fit = refine.refine(last_fit, frame, heading, sighting, self._causal)
             signs = (fit.explained, verdict.share, verdict.strangeness)
             confidence = assess(last_confidence, sighting, item.guess, *signs, self._causal)
-            on_floor = (
-                sighting.framed and sighting.framing == WHOLE and not (on_treadmill or sighting.camera_moves)
-            )
+            on_floor = sighting.whole and not (on_treadmill or sighting.camera_moves)
             stretch.fitted = _Fitted(fit, item, confidence, on_floor)
             self._keep(self._fits.push(sighting.time, stretch.fitted))
 
@@ -183,18 +182,18 @@ class PoseTracker:
             self._keep(self._fits.flush())
         self._stretch = None
 
-    def _keep(self, released: list[tuple[_Fitted, np.ndarray]]) -> None:
+    def _keep(self, released: list[tuple[_Fitted, tuple[np.ndarray, Confidence]]]) -> None:
         self._ready += [
             Estimate(
                 scene,
                 item.guessed.verdict.particles,
                 self._model.activities[item.guessed.verdict.activity],
-                item.confidence,
+                confidence,
                 item.guessed.verdict.thoughts,
             )
-            if item.confidence.human
+            if confidence.human
             else None
-            for item, scene in released
+            for item, (scene, confidence) in released
         ]
 
     def _release(self) -> list[Estimate | None]:
@@ -206,8 +205,9 @@ class PoseTracker:
     def _smooth_ticks(self, ticks: Sequence[_Tick]) -> list[np.ndarray]:
         return self._belief.smooth([tick.step for tick in ticks])
 
-    def _smooth_fits(self, fitted: Sequence[_Fitted]) -> list[np.ndarray]:
+    def _smooth_fits(self, fitted: Sequence[_Fitted]) -> list[tuple[np.ndarray, Confidence]]:
         scenes = zip(fitted, refine.smooth([item.fit for item in fitted]), strict=True)
-        return list(
-            self._plant([(item.fit.time, scene, item.fit.frame, item.on_floor) for item, scene in scenes])
+        planted = self._plant(
+            [(item.fit.time, scene, item.fit.frame, item.on_floor) for item, scene in scenes]
         )
+        return list(zip(planted, forewarned([item.confidence for item in fitted]), strict=True))
