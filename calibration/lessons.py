@@ -9,7 +9,8 @@ from calibration.labelling import Labelled
 from calibration.spaces import FRAME_SCALES
 from calibration.states import frames_away
 from calibration.training import repertoire_of
-from core.body.motion import SPEED_FRONT, SPEED_LEFT, Motion
+from core.body.motion import Motion
+from core.methods.inputs import inputs_from, travel_of
 from core.methods.points import COSINE, FRAME_AXES, IN_A_MIRROR, N_EVEN, N_ODD, POINT_SIZE, SINE, VIEW_WEIGHT
 from core.models.inference import nearest
 from core.tracking.motion_model import CHANGE_FRAMES, VIEW_STEP, MotionModel
@@ -17,6 +18,8 @@ from core.tracking.motion_model import CHANGE_FRAMES, VIEW_STEP, MotionModel
 _RENDERS = (16_000, 5_000)  # Pairs of frames at most, in each framing. Their mirror images count too.
 _RENDERS_PER_FRAME = 16
 _NO_CHANGE = 0.08  # The share of examples that are like a track's first frames.
+_NO_TRAVEL = 0.15  # And of those on a treadmill, or before a camera that follows.
+_PACE_SD, _TRAVEL_SDS = 0.2, np.array([[0.1], [0.25]])  # A share; metres a second, across and in depth.
 _ON_THE_WAY = 0.3  # Metres a second.
 _BATCH = 500  # Frames.
 
@@ -56,11 +59,11 @@ class Lessons:
         self._studio = Studio(repertoire, model.senses.network, model.senses.descriptor)
 
     def pairs(self, framing: int) -> Pairs:
-        """With Evidence.shape for inputs. People who stay in one place are mostly seen square on."""
+        """People who stay in one place are mostly seen square on."""
         rng, senses = self._rng, self._model.senses
         count = min(_RENDERS[framing], _RENDERS_PER_FRAME * len(self.frames))
         rows = rng.choice(len(self.frames), count, p=self.chances)
-        still = np.hypot(*self.frames[rows][:, [SPEED_LEFT, SPEED_FRONT]].T) < _ON_THE_WAY
+        still = np.hypot(*travel_of(self.frames[rows], np.zeros(count))) < _ON_THE_WAY
         square_on = rng.normal(np.pi * rng.integers(2, size=count), 0.5)
         views = np.where(still & (rng.random(count) < 0.5), square_on, rng.uniform(0, 2 * np.pi, count))
         pieces = np.column_stack([frames_away(self.lengths, -CHANGE_FRAMES)[rows], rows])
@@ -69,9 +72,13 @@ class Lessons:
         shapes, points = np.hstack([features[1::2], change]), np.empty((count, POINT_SIZE))
         points[:, FRAME_AXES] = self.scores[rows]
         points[:, SINE], points[:, COSINE] = VIEW_WEIGHT * np.sin(views), VIEW_WEIGHT * np.cos(views)
-        shapes = np.stack([shapes, shapes * np.tile(senses.mirror_signs[framing], 2)], axis=1)
+        travel = travel_of(self.frames[rows], views) * rng.normal(1, _PACE_SD, count)
+        travel += _TRAVEL_SDS * rng.normal(size=travel.shape)
+        sideways, nearer = travel * (rng.random(count) > _NO_TRAVEL)
+        mirrored = inputs_from(shapes * np.tile(senses.mirror_signs[framing], 2), -sideways, nearer)
+        inputs = np.stack([inputs_from(shapes, sideways, nearer), mirrored], axis=1)
         points = np.stack([points, points * IN_A_MIRROR], axis=1)
-        return Pairs(shapes.reshape(2 * count, -1), points.reshape(2 * count, -1))
+        return Pairs(inputs.reshape(2 * count, -1), points.reshape(2 * count, -1))
 
 
 def _nearest_states(model: MotionModel) -> np.ndarray:

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from calibration.training import Progress
 from core.files import Replacement
 from core.methods import OTHER_METHODS
 from core.methods.points import N_EVEN, POINT_SIZE, TWIN, encode
-from core.methods.stored import SHIPPED_METHODS, VERSION, Arrays, fingerprint, n_inputs, packed
+from core.methods.stored import SHIPPED_METHODS, VERSION, Arrays, fingerprint, packed
 from core.models.dynamics import AR
 from core.models.gp import condition, fit_gp
 from core.models.gplvm import MNDS
@@ -39,13 +40,10 @@ _PRIVATE_SCALE, _MODE_KERNEL = 3.0, RBF(variance=0.1, lengthscale=2.5, noise=0.0
 def learn_methods(model: MotionModel, methods: Sequence[str], progress: Progress) -> Arrays:
     """What MotionModel.methods holds of them."""
     progress("Rendering for the other methods", 0)
-    lessons, (framings, _, n_features) = Lessons(model), model.senses.projection.shape
-    examples = [
-        Pairs(inputs[:, : n_inputs(n_features)], points)
-        for inputs, points in map(lessons.pairs, range(framings))
-    ]
+    lessons, framings = Lessons(model), len(model.senses.projection)
+    examples = [lessons.pairs(framing) for framing in range(framings)]
     progress("Rendering for the other methods", 1)
-    arrays = {}
+    arrays: Arrays = {}
     for method in methods:
         progress(f"Learning {method}", 0)
         own, usual = lessons.basis | (_dynamic_system(lessons) if method == "mnds" else {}), []
@@ -105,7 +103,7 @@ def _shared_space(pairs: Pairs, centres: int) -> Arrays:
         "features": pairs.inputs[known],
         "latents": latents[known],
         **packed("first", fit_gp(pairs.inputs, shared, centres)),
-        **packed("pose", condition(latents, pairs.points, _MODE_KERNEL, latents[: centres * 2 // 3])),
+        **packed("pose", condition(latents, pairs.points, _MODE_KERNEL, latents[: centres // 2])),
         **packed("appearance", space.appearance),
     }
 
@@ -116,6 +114,10 @@ if __name__ == "__main__":
     shipped = read_model(SHIPPED_MODEL)
     with Replacement(SHIPPED_METHODS) as replacement:
         learned = learn_methods(shipped, OTHER_METHODS, lambda stage, done: None)
-        header = {"format": "shadowpose-methods", "version": VERSION, "fingerprint": fingerprint(shipped)}
+        header: dict[str, Any] = {
+            "format": "shadowpose-methods",
+            "version": VERSION,
+            "fingerprint": fingerprint(shipped),
+        }
         np.savez(replacement.file, **header | learned)
         replacement.commit()

@@ -53,7 +53,7 @@ def _arrays(model: MotionModel, method: str) -> Arrays:
 
 
 def _stored(model: MotionModel) -> Arrays:
-    """The shipped model's are in a file of their own, which the default method never reads."""
+    """The shipped model's are in a file of their own, so that the default method starts no slower."""
     with reading(SHIPPED_METHODS, "set of methods", "Install Shadowpose again."):
         shipped = read_arrays(SHIPPED_METHODS, "methods", VERSION)
         return {**(shipped if shipped["fingerprint"] == fingerprint(model) else {}), **model.methods}

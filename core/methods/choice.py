@@ -9,10 +9,9 @@ from functools import cache
 
 import numpy as np
 
-from core.body.kinematics import turn_about_y
-from core.body.motion import SPEED_FRONT, SPEED_LEFT
+from core.methods.inputs import inputs_of, travel_of
 from core.methods.points import FRAME_AXES, OTHER_LEG, TWIN, Basis, views_of
-from core.methods.stored import Arrays, n_inputs, under, unpacked
+from core.methods.stored import Arrays, under, unpacked
 from core.models.inference import nearest
 from core.models.kernels import squared_distances
 from core.tracking.evidence import Evidence
@@ -21,9 +20,10 @@ from core.tracking.inference import Thoughts, Verdict
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 from core.tracking.particles import Particles
 
-_STEP_WIDTH, _STEP_POWER = 0.15, 3.0  # Of a Student-t in the squared distance between successive points.
-_TRAVEL_WIDTH, _TRAVEL_POWER, _TRAVEL_FLOOR = 8.0, 1.0, 0.01  # And of one in the error of the travel.
-_FACING = 0.05  # Log odds in each frame that somebody who stays in one place faces the camera.
+_STEP_WIDTH, _STEP_POWER = 0.15, 5.0  # Of a Student-t in the squared distance between successive points.
+_TRAVEL_WIDTH, _TRAVEL_FLOOR = 8.0, 0.01  # And of one in the error of the travel.
+_FACING = 0.25  # Log odds in each frame that somebody who stays in one place faces the camera.
+_CAUTION = 2.0  # See Verdict.
 _ONE_POSE = 0.4  # The squared distance within which points are one hypothesis.
 _MOST_RIVALS, _LEAST_RIVAL = 2, 0.05
 
@@ -32,7 +32,7 @@ _MOST_RIVALS, _LEAST_RIVAL = 2, 0.05
 class Offer:
     """A method's inputs for a frame, and its points (K, POINT_SIZE) with their likelihood and belief (K,).
 
-    `links` (K, K before) say how well each follows each point of the step before.
+    `links` (K, K before) say how well each follows each point of the step `ticks` model frames before.
     """
 
     inputs: np.ndarray
@@ -40,6 +40,7 @@ class Offer:
     likelihood: np.ndarray
     belief: np.ndarray
     links: np.ndarray
+    ticks: int
 
 
 class Method:
@@ -54,14 +55,11 @@ class Method:
     def part(self, framing: int) -> Arrays:
         return under(f"{framing}.", self.arrays)
 
-    def inputs(self, evidence: Evidence) -> np.ndarray:
-        return evidence.shape[: n_inputs(len(evidence.shape) // 2)].astype(float)
-
     def propose(self, inputs: np.ndarray, framing: int) -> tuple[np.ndarray, np.ndarray]:
         """The points (K, POINT_SIZE) that may lie behind one frame's inputs, and their chances (K,)."""
         raise NotImplementedError
 
-    def settle(self, point: np.ndarray, inputs: np.ndarray, framing: int) -> np.ndarray:
+    def settle(self, point: np.ndarray, step: Offer, framing: int) -> np.ndarray:
         """The method's last word on the point that was chosen."""
         return point
 
@@ -86,7 +84,7 @@ class Method:
         for flip in flips:
             points = points * (TWIN if flip.kind == "front-back" else OTHER_LEG)
         (share, point), *rivals = _hypotheses(points, belief)
-        point, thoughts = self.settle(point, step.inputs, evidence.framing), None
+        point, thoughts = self.settle(point, step, evidence.framing), None
         if thinking_aloud:
             views = np.rint(views_of(points) / VIEW_STEP).astype(int) % N_VIEWS
             thoughts = Thoughts(
@@ -97,7 +95,9 @@ class Method:
             )
         distance = nearest(step.inputs[None], self.first(evidence.framing).centres, 1)[1].item()
         strangeness = distance / self.arrays["usual"][evidence.framing] * (evidence.parts > 0)
-        return Verdict(self.particles(point), self._activities(point[None])[0], share, strangeness, thoughts)
+        return Verdict(
+            self.particles(point), self._activities(point[None])[0], share, strangeness, thoughts, _CAUTION
+        )
 
     def particles(self, point: np.ndarray) -> Particles:
         """In none of the model's latent spaces."""
@@ -110,28 +110,28 @@ class Method:
         return self._model.states.activities[closeness.argmax(axis=1)]
 
     def _offer(self, last: Offer | None, evidence: Evidence, ticks: int) -> Offer:
-        inputs = self.inputs(evidence)
+        inputs = inputs_of(evidence)
         points, chances = self.propose(inputs, evidence.framing)
         likelihood, links = chances * self._going(points, evidence), np.ones((len(points), 1))
         if last:
             links = (1 + squared_distances(points, last.points) / (_STEP_WIDTH * ticks)) ** -_STEP_POWER
         belief = likelihood * (links @ last.belief if last else 1)
-        return Offer(inputs, points, likelihood, belief / belief.sum(), links)
+        return Offer(inputs, points, likelihood, belief / belief.sum(), links, ticks)
 
     def _going(self, points: np.ndarray, evidence: Evidence) -> np.ndarray:
         """How well each point explains the travel."""
         travel, views = evidence.travel, views_of(points)
-        own = np.insert(self.basis.frames(points)[:, [SPEED_LEFT, SPEED_FRONT]], 1, 0, axis=1)
-        sideways, _, nearer = turn_about_y(own, views).T
+        sideways, nearer = travel_of(self.basis.frames(points), views)
         misses = travel.sideways_precision * (sideways - travel.sideways) ** 2
         misses += travel.nearer_precision * (nearer - travel.nearer) ** 2
-        going = 1.0 if evidence.stationary else (1 + misses / _TRAVEL_WIDTH) ** -_TRAVEL_POWER + _TRAVEL_FLOOR
+        going = 1.0 if evidence.stationary else 1 / (1 + misses / _TRAVEL_WIDTH) + _TRAVEL_FLOOR
         return going * np.exp((evidence.facing + _FACING * evidence.rooted) / 2 * np.cos(views))
 
 
 def _hypotheses(points: np.ndarray, belief: np.ndarray) -> list[tuple[float, np.ndarray]]:
     """The share and the mean of the heaviest group of like points, then of its rivals."""
-    close, rest, found = squared_distances(points, points) < _ONE_POSE, belief.copy(), []
+    close, rest = squared_distances(points, points) < _ONE_POSE, belief.copy()
+    found: list[tuple[float, np.ndarray]] = []
     while len(found) <= _MOST_RIVALS:
         weights = rest * close[(close @ rest).argmax()]
         if found and weights.sum() < _LEAST_RIVAL:

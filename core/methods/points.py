@@ -23,7 +23,7 @@ IN_A_MIRROR = OTHER_LEG * np.where(np.arange(POINT_SIZE) == SINE, -1, 1)
 
 _PAIRS = np.tril_indices(N_ODD)
 CODE_SIZE = POINT_SIZE + len(_PAIRS[0])
-_SUREST = 0.3  # How far one frame's perspective may favour a twin, of 1.
+_SUREST = 0.2  # How far one frame's perspective may favour a twin, of 1.
 
 
 class Basis(NamedTuple):

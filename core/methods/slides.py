@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from core.methods.choice import Method
+from core.methods.inputs import inputs_of
+from core.methods.points import TWIN
 from core.methods.stored import unpacked
 from core.models.ambiguity import SharedSpace
 from core.models.dynamics import AR
@@ -14,6 +16,7 @@ from core.tracking.evidence import Evidence
 from core.tracking.particles import Particles
 
 _STARTS = 20
+_UNFOUND = 0.7  # The weight of a mode's twin: one frame whose starts miss it must not turn the person round.
 
 
 class Landscape(NamedTuple):
@@ -34,11 +37,13 @@ class Ncca(Method):
 
     def propose(self, inputs: np.ndarray, framing: int) -> tuple[np.ndarray, np.ndarray]:
         modes = self._space(framing).modes(inputs, _STARTS)
-        return modes.poses, modes.weights
+        return np.vstack([modes.poses, modes.poses * TWIN]), np.append(
+            modes.weights, _UNFOUND * modes.weights
+        )
 
     def landscape(self, evidence: Evidence) -> Landscape:
         space = self._space(evidence.framing)
-        modes = space.modes(self.inputs(evidence), _STARTS)
+        modes = space.modes(inputs_of(evidence), _STARTS)
         places = modes.latents[:, space.n_shared :][:, :2]
         poses = [self.particles(point) for point in modes.poses]
         return Landscape(*space.likelihood_map(modes.latents[0]), places, modes.weights, poses)

@@ -1,4 +1,4 @@
-"""A method as plain arrays, in a model's file or beside the shipped one. docs/formats.md lists them."""
+"""A method as plain arrays, in a model's file or beside the shipped one. docs/methods.md lists them."""
 
 import zlib
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ import numpy as np
 
 from assets import SHIPPED_MODEL
 from core.body.motion import FRAME_SIZE
+from core.methods.inputs import n_inputs
 from core.methods.points import CODE_SIZE, FRAME_AXES, POINT_SIZE
 from core.models.kernels import RBF
 from core.models.posterior import Posterior
@@ -62,11 +63,6 @@ _LAYOUTS: dict[str, tuple[Layout, Layout]] = {
 _MOST_CENTRES, _MOST_ROWS, _MOST_AXES = 2_000, 20_000, 128
 
 
-def n_inputs(n_features: int) -> int:
-    """A method is given the features, and the change of the leading half of them."""
-    return n_features + n_features // 2
-
-
 def packed(name: str, gp: Posterior) -> Arrays:
     """Without the matrix behind its variance, which would be most of the file."""
     parts = {"kernel": astuple(gp.kernel), "centres": gp.centres, "weights": gp.weights, "mean": gp.mean}
@@ -76,7 +72,8 @@ def packed(name: str, gp: Posterior) -> Arrays:
 def unpacked(name: str, arrays: Arrays) -> Posterior:
     """Its variance is that of a GP which has seen only the centres."""
     kernel, centres = RBF(*arrays[f"{name}.kernel"].tolist()), arrays[f"{name}.centres"]
-    explained = np.linalg.inv(kernel(centres, centres) + kernel.noise * np.eye(len(centres)))
+    ridge = max(kernel.noise, 1e-6 * kernel.variance)
+    explained = np.linalg.inv(kernel(centres, centres) + ridge * np.eye(len(centres)))
     return Posterior(kernel, centres, arrays[f"{name}.weights"], arrays[f"{name}.mean"], explained)
 
 

@@ -14,7 +14,7 @@ from core.models.posterior import Posterior
 from core.tracking.evidence import Evidence
 
 _PARTICLES, _STEPS = 8, 8
-_SLACK, _TRUST, _RESTART = 0.03, 0.5, 1e-3
+_SLACK = 0.03
 
 
 class Gpmkdr(Method):
@@ -47,9 +47,7 @@ class Mnds(Method):
         dynamics = AR(self.arrays["transition"], float(self.arrays["noise"]))
         following = np.pad(pose.predict(dynamics.predict(states)), [(0, 0), (0, 1)])
         system = ConditionalSystem(dynamics, states, following[:, None], pose, _Given())
-        return ParticleFilter(
-            system, _PARTICLES, slack=_SLACK, restart=_RESTART, trust=_TRUST, max_steps=_STEPS
-        )
+        return ParticleFilter(system, _PARTICLES, slack=_SLACK, max_steps=_STEPS)
 
     def start(self, evidence: Evidence) -> Offer:
         self._filter.reset()
@@ -58,11 +56,10 @@ class Mnds(Method):
     def propose(self, inputs: np.ndarray, framing: int) -> tuple[np.ndarray, np.ndarray]:
         return decode(self.first(framing).predict(inputs[None])[0])
 
-    def settle(self, point: np.ndarray, inputs: np.ndarray, framing: int) -> np.ndarray:
-        guess, settled = (
-            np.append(point[FRAME_AXES], self.first(framing).variance(inputs[None])),
-            point.copy(),
-        )
-        estimate = self._filter.update(guess)
+    def settle(self, point: np.ndarray, step: Offer, framing: int) -> np.ndarray:
+        guess = np.append(point[FRAME_AXES], self.first(framing).variance(step.inputs[None]))
+        for _ in range(step.ticks):  # The dynamics keep the model's rate, however slow the camera.
+            estimate = self._filter.update(guess)
+        settled = point.copy()
         settled[FRAME_AXES] = estimate.weights @ self._filter.system.read(estimate.particles, guess)[0]
         return settled
