@@ -114,10 +114,11 @@ if __name__ == "__main__":
     shipped = read_model(SHIPPED_MODEL)
     with Replacement(SHIPPED_METHODS) as replacement:
         learned = learn_methods(shipped, OTHER_METHODS, lambda stage, done: None)
-        header: dict[str, Any] = {
+        arrays: dict[str, Any] = {
             "format": "shadowpose-methods",
             "version": VERSION,
             "fingerprint": fingerprint(shipped),
         }
-        np.savez(replacement.file, **header | learned)
+        arrays |= learned
+        np.savez(replacement.file, **arrays)
         replacement.commit()

@@ -16,7 +16,6 @@ from core.tracking.evidence import Evidence
 from core.tracking.particles import Particles
 
 _STARTS = 20
-_UNFOUND = 0.7  # The weight of a mode's twin: one frame whose starts miss it must not turn the person round.
 
 
 class Landscape(NamedTuple):
@@ -37,9 +36,8 @@ class Ncca(Method):
 
     def propose(self, inputs: np.ndarray, framing: int) -> tuple[np.ndarray, np.ndarray]:
         modes = self._space(framing).modes(inputs, _STARTS)
-        return np.vstack([modes.poses, modes.poses * TWIN]), np.append(
-            modes.weights, _UNFOUND * modes.weights
-        )
+        # Whichever twin the starts happen to find, the other fits as well.
+        return np.vstack([modes.poses, modes.poses * TWIN]), np.tile(modes.weights, 2) / 2
 
     def landscape(self, evidence: Evidence) -> Landscape:
         space = self._space(evidence.framing)
