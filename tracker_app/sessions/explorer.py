@@ -32,7 +32,7 @@ class Explorer(Session):
         states = model.states
         pace = np.hypot(*states.travel.T)
         self._state = int(
-            np.argmax(states.prior * (np.abs(pace - 1.2) < 0.2) + 1e-3 * states.prior)
+            np.argmax(states.prior * (np.abs(pace - 1.5) < 0.1) + 1e-3 * states.prior)
         )  # A walk.
         self.space, self.latent = int(states.spaces[self._state]), states.latents[self._state]
         self._aim, self._frame = self.latent, self._predict()
