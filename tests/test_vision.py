@@ -8,7 +8,7 @@ from core.vision.background import Background
 from core.vision.extractor import Extractor
 from core.vision.outline import outline_points
 from core.vision.people import Roster
-from core.vision.silhouette import Silhouette, find_person
+from core.vision.silhouette import Silhouette, find_figures
 from core.vision.subtraction import FAINT, STRONG, changes, peel_shadows
 from tests.scenes import LENS, made_up_walk, masks_of, picture_of
 from tracker_app.demo import empty_room
@@ -53,13 +53,13 @@ def test_a_broken_figure_is_mended_and_litter_is_left(masks):
     top = mask.any(axis=1).argmax()
     mask[top + 60 : top + 72] = 0
     mask[5:40, 600:620] = mask[300, ::7] = 1
-    assert overlap(find_person(mask, LENS), masks[20]) > 0.95
+    assert overlap(find_figures(mask, LENS)[0], masks[20]) > 0.95
 
 
 def test_the_picture_edge_is_not_outline(masks):
     waist = masks[20].any(axis=1).argmax() + 90
     lens = Lens(LENS.width, int(waist))
-    person = find_person(masks[20][:waist].view(np.uint8), lens)
+    person = find_figures(masks[20][:waist].view(np.uint8), lens)[0]
     assert person.cut_off() > 0.2
     assert (outline_points(person)[:, 3] < -0.95).sum() < 3
 

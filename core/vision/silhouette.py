@@ -75,11 +75,6 @@ def covered_by(people: Sequence[Silhouette], shape: tuple[int, ...]) -> np.ndarr
     return mask
 
 
-def find_person(foreground: np.ndarray, lens: Lens) -> Silhouette | None:
-    """The largest figure in a 0/1 mask of the picture."""
-    return max(find_figures(foreground, lens), key=lambda figure: figure.area, default=None)
-
-
 def find_figures(
     foreground: np.ndarray, lens: Lens, corner: tuple[int, int] = (0, 0), fewest_rows: int = 20
 ) -> list[Silhouette]:
