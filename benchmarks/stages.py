@@ -16,9 +16,9 @@ from typing import Any
 
 from core.tracking.sighting import Sighting, sight
 from core.tracking.tracker import PoseTracker
-from tracker_app.method import SAMPLES
 from tracker_app.options import Options, load_model
 from tracker_app.pipeline import serial_libraries
+from tracker_app.silhouette_choice import SAMPLES
 from tracker_app.sources import open_source
 from tracker_app.sources.frame import WORKING_SIZE, shrunk
 from tracker_app.stages import Spotter

@@ -121,7 +121,7 @@ def live(window: Window, stream: Stream, minutes: float) -> None:
     print(f"{'drawn':18} {rate:.1f} fps of the {sent:.1f} tracked; {missed} dropped (target 30)")
     for name, pairs, target in (("capture to pose", posed, 10), ("capture to screen", drawn, 50)):
         report(name, [end - arrived for arrived, end in pairs if arrived in seen], target)
-    print(f"{'':18} (frames with a person in them; silhouettes: {session.pipeline.method})")
+    print(f"{'':18} (frames with a person in them; silhouettes: {session.pipeline.silhouette_method})")
 
 
 def memory(window: Window, minutes: float) -> None:

@@ -11,5 +11,5 @@ def test_the_python_examples_run(clip, monkeypatch, capsys):
         exec(example, names)
     assert 40 < names["knee"].max() < 90
     assert len(capsys.readouterr().out.splitlines()) == len(names["walk"])
-    assert names["walk"].method == names["tracker"].method == "background subtraction"
+    assert names["walk"].silhouette_method == names["tracker"].silhouette_method == "background subtraction"
     assert 80 < names["cadence"] < 130

@@ -27,14 +27,14 @@ ACROSS = np.linspace(0, 1, LENS.width)[None, :, None]
 def fetches(monkeypatch):
     """The stand-in can be fetched, and this lists each time that it is."""
     fetched = []
-    monkeypatch.setattr("tracker_app.method.fetch_network", fetched.append)
-    monkeypatch.setattr("tracker_app.method.load_network", lambda _: colourful)
+    monkeypatch.setattr("tracker_app.silhouette_choice.fetch_network", fetched.append)
+    monkeypatch.setattr("tracker_app.silhouette_choice.load_network", lambda _: colourful)
     return fetched
 
 
 @pytest.fixture
 def cached(fetches, monkeypatch):
-    monkeypatch.setattr("tracker_app.method.cached_network", lambda: b"the stand-in")
+    monkeypatch.setattr("tracker_app.silhouette_choice.cached_network", lambda: b"the stand-in")
 
 
 def lit(image, light):
@@ -156,7 +156,7 @@ def test_the_background_gives_back_what_the_network_misses_and_takes_the_chair_a
         thick[150:] = (sure * ~furniture)[150:]
         return np.maximum(thick, 0.7 * sure * furniture)
 
-    monkeypatch.setattr("tracker_app.method.load_network", lambda _: flawed)
+    monkeypatch.setattr("tracker_app.silhouette_choice.load_network", lambda _: flawed)
     masks, scene = crossing()[15:35], shot((chair, BLUE))
     images = [shot((mask, RED), scene=scene) for mask in masks]
     alone = overlaps(watch(images[:RATE], live=True, silhouettes="network")[0], masks[:RATE])

@@ -31,8 +31,8 @@ APART = np.r_[:18, 32 : len(NEAR)]
 
 @pytest.fixture(params=["background", "network"])
 def silhouettes(request, monkeypatch):
-    monkeypatch.setattr("tracker_app.method.cached_network", lambda: b"the stand-in")
-    monkeypatch.setattr("tracker_app.method.load_network", lambda _: colourful)
+    monkeypatch.setattr("tracker_app.silhouette_choice.cached_network", lambda: b"the stand-in")
+    monkeypatch.setattr("tracker_app.silhouette_choice.load_network", lambda _: colourful)
     return request.param
 
 
@@ -148,7 +148,7 @@ def test_a_pick_in_a_live_picture_holds_from_then_on(model):
             pipeline.pick(*(along.mean() for along in FAR[8].nonzero()[::-1]))
     assert places[18 + 8] < -1 < 1 < places[18 + 10]
     assert places[-1] < -1.3
-    assert pipeline.method == "background subtraction"
+    assert pipeline.silhouette_method == "background subtraction"
 
 
 def test_a_tracker_gives_the_main_person_or_everybody(model):

@@ -15,9 +15,9 @@ from tracker_app.stages import Follower, Observer
 
 
 class TrackedClip(Track):
-    """A track, and the `method` by which its silhouettes were found."""
+    """A track, and how its silhouettes were found."""
 
-    method = ""
+    silhouette_method = ""
 
 
 def track(source: PathLike | int, **options: Any) -> TrackedClip:
@@ -29,7 +29,7 @@ def track(source: PathLike | int, **options: Any) -> TrackedClip:
     for notice in sorted(pipeline.source.notices):
         warnings.warn(notice, stacklevel=2)
     clip = TrackedClip(**vars(Track.of(poses)))
-    clip.method = pipeline.method
+    clip.silhouette_method = pipeline.silhouette_method
     return clip
 
 
@@ -48,7 +48,7 @@ class Tracker:
         self._time = -math.inf
 
     @property
-    def method(self) -> str:
+    def silhouette_method(self) -> str:
         """How silhouettes are being found, once a frame has been given."""
         return self._observe.spotter.extract.method if self._observe else ""
 

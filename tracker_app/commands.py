@@ -119,7 +119,7 @@ def _sum_up(pipeline: Pipeline) -> None:
     statuses = pipeline.statuses
     for notice in sorted(pipeline.source.notices):
         say(notice)
-    say(f"Silhouettes: {pipeline.method}.")
+    say(f"Silhouettes: {pipeline.silhouette_method}.")
     counts = ", ".join(f"{statuses[status]} {status}" for status in STATUSES)
     say(f"{statuses.total()} frames: {counts}.")
     if statuses["unsure"] > statuses["tracking"]:

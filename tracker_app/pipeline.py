@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 from core.errors import InputError
 from core.vision.extractor import BY_BACKGROUND
 from tracker_app.ahead import Ahead, Item, with_following
-from tracker_app.method import CURES
 from tracker_app.options import Options, PathLike
 from tracker_app.results import TrackedPose
+from tracker_app.silhouette_choice import CURES
 from tracker_app.sources import open_source
 from tracker_app.sources.frame import Frame
 from tracker_app.sources.source import Source
@@ -72,7 +72,7 @@ class Pipeline:
             yield from ((poses, frame) for (poses, _), frame in zip(tracked, frames, strict=False))
 
     @property
-    def method(self) -> str:
+    def silhouette_method(self) -> str:
         """How silhouettes are being found, once that is known."""
         return self._spotter.extract.method if self._spotter else ""
 
@@ -99,7 +99,7 @@ class Pipeline:
             )
         else:
             advice = "The person must be well lit, and a tenth of the picture's height or more."
-            if self.method == BY_BACKGROUND:
+            if self.silhouette_method == BY_BACKGROUND:
                 advice += f" One who stays in one place takes the segmentation network. {CURES}"
         raise InputError(f"Found nobody in {self.source.name}. {advice}")
 

@@ -21,9 +21,9 @@ from core.vision.people import Roster
 from core.vision.person import Person
 from core.vision.silhouette import Silhouette
 from tracker_app.inference import inference_for, landscapes_of
-from tracker_app.method import choose_extractor
 from tracker_app.options import Options
 from tracker_app.results import TrackedPose
+from tracker_app.silhouette_choice import choose_extractor
 from tracker_app.sources.frame import WORKING_SIZE, Frame, check_size, shrunk
 from tracker_app.sources.source import Source
 

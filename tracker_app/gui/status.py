@@ -34,7 +34,7 @@ class Status(QStatusBar):
         self.bar.show_share(notice.done)
         self.cancel.setVisible(bool(studio.playback and studio.playback.cancellable))
         pipeline = studio.session.pipeline if studio.session else None
-        method = pipeline.method if pipeline else ""
+        method = pipeline.silhouette_method if pipeline else ""
         details = ["Sending VMC"] * bool(studio.sender) + [f"Silhouettes: {method}"] * bool(method)
         if method and pipeline and pipeline.options.height is None:
             details.append(f"Stature: {studio.options.stature:.2f} m assumed")
