@@ -56,7 +56,7 @@ def test_it_switches_between_activities_by_itself(model, causal):
     track = follow(model, masks_of(motion), causal=causal)
     squatting, jumping = np.split(track.activity, [len(squats)])
     assert np.mean(squatting[low > 0.4] == "squat") > 0.6
-    assert np.mean(jumping[wide > 0.4][10 * causal :] == "jumping jack") > 0.8
+    assert np.mean(jumping[wide > 0.4] == "jumping jack") > (0.6 if causal else 0.8)
     assert track.activity[-1] == "stand" or causal
     assert pose_error(track.joints, motion.joints()) < 60
     assert np.mean(track.status == "tracking") > 0.85

@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
 from itertools import groupby, takewhile
 
 import cv2
@@ -22,7 +23,7 @@ from tracker_app.sources.source import Source
 from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_reader
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
-_FRAMES_AHEAD = 3
+_FRAMES_AHEAD, _PICTURES_AHEAD = 3, 16
 _FRAMES_COMING = 3  # That the network may start on.
 
 
@@ -116,20 +117,22 @@ class Pipeline:
 
     def _capture(self, keep_frames: bool) -> Generator[tuple[Observation, Frame | None], None, None]:
         observe, count = None, 0 if self.source.live else _FRAMES_COMING
-        with self._ahead(self._decode(), _FRAMES_AHEAD, "decoding", keep_frames) as decoded:
+        depth = _FRAMES_AHEAD if keep_frames or self.source.live else _PICTURES_AHEAD
+        with self._ahead(self._decode(keep_frames), depth, "decoding", keep_frames) as decoded:
             for (frame, pixels), *following in with_following(decoded, count):
                 observe = observe or self._observer(frame)
                 coming = [(later.time, picture) for later, picture in following]
                 yield observe(frame, pixels, coming), frame if keep_frames else None
 
-    def _decode(self) -> Generator[tuple[Frame, np.ndarray], None, None]:
-        pixels_of, end = None, self.options.duration or float("inf")
+    def _decode(self, keep_frames: bool) -> Generator[tuple[Frame, np.ndarray], None, None]:
+        first, pixels_of, end = None, None, self.options.duration or float("inf")
         with closing(self.source.frames()) as frames:
             for frame in frames:
                 if self.stopped or frame.time >= end - 1e-6:
                     return
-                pixels_of = pixels_of or pixel_reader(frame, self.options)
-                yield frame, pixels_of(frame)
+                first, pixels_of = first or frame, pixels_of or pixel_reader(frame, self.options)
+                # Unless frames are kept, only their times matter, and a long queue of 4K would fill memory.
+                yield frame if keep_frames else replace(first, time=frame.time), pixels_of(frame)
 
     def _observer(self, first: Frame) -> Observer:
         observer = Observer(first, self.options, self.model, self.source.samples, self.announce)
