@@ -1,4 +1,5 @@
 import threading
+from functools import partial
 
 import platformdirs
 import pytest
@@ -19,6 +20,12 @@ def home(monkeypatch, tmp_path):
     for kind in ("config", "data", "cache"):
         monkeypatch.setattr(platformdirs, f"user_{kind}_path", lambda _, kind=kind: tmp_path / "home" / kind)
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch, qtbot):
+    """On a busy machine, or with kernels still to compile, pytest-qt's five seconds are too few."""
+    monkeypatch.setattr(qtbot, "waitUntil", partial(qtbot.waitUntil, timeout=60_000))
 
 
 @pytest.fixture(scope="session")

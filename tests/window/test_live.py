@@ -60,8 +60,8 @@ def record(window, qtbot, seconds):
 
 
 def test_the_user_is_counted_out_and_then_tracked(window, qtbot, walk, tmp_path, monkeypatch):
-    monkeypatch.setattr(live, "STEP_OUT_SECONDS", 0.4)
-    pictures = chain([empty_room(LENS)] * 90, (picture for _, picture in film(walk, LENS)))
+    monkeypatch.setattr(live, "STEP_OUT_SECONDS", 1.5)
+    pictures = chain([empty_room(LENS)] * 150, (picture for _, picture in film(walk, LENS)))
     write_clip(((number / 30, picture) for number, picture in enumerate(pictures)), tmp_path / "enter.mp4")
     live.warm_up(window.studio.options)
 
