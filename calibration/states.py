@@ -127,8 +127,7 @@ def _centre_and_rise(motion: Motion) -> np.ndarray:
 
 
 def _stepping(motion: Motion) -> np.ndarray:
-    speeds = np.linalg.norm(np.gradient(motion.joints()[:, [0, *both("ankle")]], axis=0), axis=-1).max(axis=1)
-    return RATE * uniform_filter1d(speeds, TRAVEL_FRAMES) > _STEPPING
+    return uniform_filter1d(motion.fastest([0, *both("ankle")]), TRAVEL_FRAMES) > _STEPPING
 
 
 def _recent_velocity(motion: Motion) -> np.ndarray:

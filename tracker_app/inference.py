@@ -1,7 +1,7 @@
 """Finding the method that the user asked for, in a model or beside the shipped one."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +52,7 @@ def _arrays(model: MotionModel, method: str) -> Arrays:
         return checked(method, arrays, model)
 
 
+@lru_cache(maxsize=2)
 def _stored(model: MotionModel) -> Arrays:
     """The shipped model's are in a file of their own, so that the default method starts no slower."""
     with reading(SHIPPED_METHODS, "set of methods", "Install Shadowpose again."):

@@ -55,6 +55,10 @@ class Motion:
     def joints(self) -> np.ndarray:
         return stand(self.poses, self.headings)[0] + self.path[:, None]
 
+    def fastest(self, joints: list[int]) -> np.ndarray:
+        """(T,): metres a second, of whichever of these joints moves most."""
+        return RATE * np.linalg.norm(np.gradient(self.joints()[:, joints], axis=0), axis=-1).max(axis=1)
+
     def mirrored(self) -> "Motion":
         return Motion(mirror_pose(self.poses), -self.headings, self.path * (-1, 1, 1))
 

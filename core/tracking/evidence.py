@@ -34,8 +34,7 @@ class Travel(NamedTuple):
     """The velocity across the line of sight, toward the camera and upward, then the precision of each.
 
     By size alone, a crouch passes for a step away. `nearer_on_the_spot` goes by the feet too, and is for the
-    hypotheses in which the person is not on the way. `nearer_on_the_spot` goes by the feet too, and is for
-    the hypotheses in which the person is not on the way.
+    hypotheses in which the person is not on the way.
     """
 
     sideways: float = 0.0
