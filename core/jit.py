@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import Any, TypeVar, cast
 
-import numpy as np
 from numba import njit
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,6 +19,12 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 
 
 class _Cache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own imports the whole compiler first, which takes longer than tracking a short clip."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # A full disk costs only the next run's time.
             super().save_overload(signature, compiled)
@@ -39,13 +45,9 @@ def inline(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, fastmath=False, **_OPTIONS)(function))
 
 
-def reordered(function: Function) -> Function:
-    """A kernel whose sums may be reordered, so that they vectorise.
-
-    Only Python may call it. A kernel that did would carry a second, differently optimised copy, and which
-    one the process then runs would depend on the order of loading.
-    """
-    return _cached(njit(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
+def internal(function: Function) -> Function:
+    """A larger helper, which only kernels can call. It is cached as a part of each of them."""
+    return cast(Function, njit(no_cpython_wrapper=True, fastmath=False, **_OPTIONS)(function))
 
 
 def on_compiling(say: Callable[[str], None]) -> AbstractContextManager[object]:
@@ -63,10 +65,3 @@ def on_compiling(say: Callable[[str], None]) -> AbstractContextManager[object]:
             pass
 
     return event.install_listener("numba:compile", Listener())
-
-
-@inline
-def add_scaled(total: np.ndarray, scale: float | np.floating, values: np.ndarray) -> None:
-    """total += scale * values. A loop of unknown length vectorises, where a fixed one is only unrolled."""
-    for i in range(len(total)):
-        total[i] += scale * values[i]

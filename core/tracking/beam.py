@@ -2,16 +2,25 @@
 
 import numpy as np
 
-from core.jit import add_scaled, kernel, reordered
+from core.jit import inline, kernel
+from core.lanes import Lanes, load, plus_product, shuffled, store, summed
+from core.tracking.chain import slots_of
 from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS
 
 RESTART = 1e-6  # Chance in each step of a jump to any state and view, by which a lost track recovers.
 ROTA = 256  # Those jumps are tried for one state in this many at each step, in turn.
 _LIVE_MASS = 4e-4  # A state with more stays live, however full the beam is.
+_SWITCH = 3e-4  # Chance in each step of a jump to any state, facing the same way. Only likely ones are tried.
+_MISTAKEN = 1e-2  # The share of those in which front was taken for back until then.
 _TWIN = 1e-7  # Chance in each step that front and back were mistaken.
 
 
-@reordered
+@inline
+def switching(views: Lanes) -> Lanes:
+    return _SWITCH * (views + _MISTAKEN * shuffled(views, REFLECTED_VIEWS))
+
+
+@kernel
 def survivors(
     states: np.ndarray,
     belief: np.ndarray,
@@ -28,17 +37,17 @@ def survivors(
     """
     masses = np.zeros(len(activities), dtype=np.float32)
     for w, state in enumerate(states):
-        mass = np.float32(0)
-        for view in range(belief.shape[1]):
-            mass += belief[w, view]
-        masses[state // 2] += mass
-    # The top bits of a float are its logarithm, here in half octaves. The last row counts all activities.
-    ranks, counts = masses.view(np.uint32), np.zeros((activities.max() + 2, 256), dtype=np.int16)
+        masses[state // 2] += summed(load(belief, (w, 0), N_VIEWS))
+    live, n_live, n_activities = np.empty(len(masses), np.uint32), 0, 0
     for pair in range(len(masses)):
+        live[np.uintp(n_live)], n_activities = pair, max(n_activities, activities[pair] + 1)
+        n_live += masses[pair] > 0
+    # The top bits of a float are its logarithm, here in half octaves. The last row counts all activities.
+    ranks, counts = masses.view(np.uint32), np.zeros((n_activities + 1, 256), dtype=np.int16)
+    for pair in live[:n_live]:
         rank = np.int64(ranks[pair] >> 22) & 255
-        if rank:
-            counts[activities[pair], rank] += 1
-            counts[-1, rank] += 1
+        counts[activities[pair], rank] += 1
+        counts[-1, rank] += 1
     cuts = np.empty(len(counts), dtype=np.int64)
     for row in range(len(counts)):
         cut, count = 256, 0
@@ -46,16 +55,21 @@ def survivors(
             cut -= 1
             count += counts[row, cut]
         cuts[row] = cut
-    for pair in suggested:
-        masses[pair] = 1
 
-    kept, count = np.empty(2 * len(masses), dtype=np.int64), 0
+    chosen = np.zeros(len(masses), np.uint8)
+    for pair in live[:n_live]:
+        chosen[pair] = (ranks[pair] >> 22 >= min(cuts[activities[pair]], cuts[-1])) | (masses[pair] > _LIVE_MASS)
+    for pair in suggested:
+        chosen[pair] = 1
+    chosen[turn::ROTA] = 1
+    count = 0
     for pair in range(len(masses)):
-        heavy = ranks[pair] >> 22 >= min(cuts[activities[pair]], cuts[-1]) or masses[pair] > _LIVE_MASS
-        if heavy or pair % ROTA == turn:
-            kept[count], kept[count + 1] = 2 * pair, 2 * pair + 1
-            count += 2
-    return kept[:count].copy()
+        live[np.uintp(count)] = pair
+        count += chosen[pair]
+    kept = np.empty(2 * count, dtype=np.int64)
+    for w in range(len(kept)):
+        kept[w] = 2 * live[w // 2] + w % 2
+    return kept
 
 
 @kernel
@@ -66,18 +80,21 @@ def carry_over(
     turn: int,
     prior: np.ndarray,
     commonness: np.ndarray,
-    switching: np.ndarray,
+    views: np.ndarray,
 ) -> np.ndarray:
-    """The belief of the kept states, with their share of the jumps. Neither twin ever rules the other out."""
-    slots, out = np.full(len(prior), -1, dtype=np.int32), np.zeros((len(kept), N_VIEWS), dtype=np.float32)
-    for w, state in enumerate(states):
-        slots[state] = w
+    """The belief of the kept states, with their share of the jumps from a belief over `views`.
+
+    Neither twin ever rules the other out.
+    """
+    slots, out = slots_of(states, len(prior)), np.empty((len(kept), N_VIEWS), dtype=np.float32)
+    jumps = switching(load(views, 0, N_VIEWS))
     for w, state in enumerate(kept):
-        add_scaled(out[w], commonness[state], switching)
+        row, own, twin = commonness[state] * jumps, slots[state], slots[state ^ 1]
         if state // 2 % ROTA == turn:
-            add_scaled(out[w], np.float32(RESTART * ROTA), prior[state])
-        if slots[state] >= 0:
-            for view in range(N_VIEWS):
-                out[w, view] += belief[slots[state], view]
-                out[w ^ 1, REFLECTED_VIEWS[view]] += np.float32(_TWIN) * belief[slots[state], view]
+            row = plus_product(row, RESTART * ROTA, load(prior, (state, 0), N_VIEWS))
+        if own < len(states):
+            row += load(belief, (own, 0), N_VIEWS)
+        if twin < len(states):
+            row = plus_product(row, _TWIN, shuffled(load(belief, (twin, 0), N_VIEWS), REFLECTED_VIEWS))
+        store(out, (w, 0), row)
     return out

@@ -10,15 +10,14 @@ from functools import cache, partial
 import numpy as np
 
 from core.body.motion import RATE, TURN_RATE
-from core.jit import reordered
-from core.tracking.beam import RESTART, ROTA, carry_over, survivors
+from core.jit import kernel
+from core.lanes import load, plus_product, spread, store, summed
+from core.tracking.beam import RESTART, ROTA, carry_over, survivors, switching
 from core.tracking.chain import advance, retreat
 from core.tracking.evidence import Evidence
 from core.tracking.likelihood import Likelihood
-from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS, VIEW_STEP, MotionModel
+from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 
-_SWITCH = 3e-4  # Chance in each step of a jump to any state, facing the same way. Only likely ones are tried.
-_MISTAKEN = 1e-2  # The share of those in which front was taken for back until then.
 _BEAM = 80  # States that stay live.
 _UNDERDOGS = 6  # And so many for each activity.
 _FIRST_BEAMS, _FIRST_STEPS = 5, 12  # The beam is wider until there has been some travel to go by.
@@ -51,7 +50,7 @@ class Belief:
         bias = np.where(np.linalg.norm(states.travel, axis=1) > _TRAVELLING, *_FACING_BIASES)
         facing = np.exp(np.outer(bias, np.cos(VIEW_STEP * np.arange(N_VIEWS))))
         self._prior = (facing * (states.prior / facing.sum(axis=1))[:, None]).astype(np.float32)
-        self._commonness = states.prior.astype(np.float32)
+        self._habits = self._prior, states.prior.astype(np.float32)
         self._activities = states.activities[::2].astype(np.int64)
         turns = model.state_frames[:, TURN_RATE] / RATE / VIEW_STEP
         variances = (_TURN_DOUBT / VIEW_STEP) ** 2 + (_TURN_SHARE * turns) ** 2
@@ -71,25 +70,21 @@ class Belief:
         for _ in range(ticks):
             states, belief = advance(states, belief, swing, *self._chain)
         beam = _BEAM * (_FIRST_BEAMS if last.number < _FIRST_STEPS else 1)
-        views = np.ones(len(belief), dtype=np.float32) @ belief
+        views = _over_states(belief)
         suggested = self._likelihood(evidence.framing).suggest(evidence, views.argmax())
         turn = last.number % ROTA
         kept = survivors(states, belief, self._activities, beam, _UNDERDOGS, suggested, turn)
-        belief = carry_over(states, belief, kept, turn, self._prior, self._commonness, _switching(views))
+        belief = carry_over(states, belief, kept, turn, *self._habits, views)
         return self._observe(last.number + 1, kept, belief, evidence, ticks, swing)
 
     def smooth(self, steps: Sequence[Step]) -> list[np.ndarray]:
         """The belief at each step, given the later ones too."""
         beliefs, future = [steps[-1].belief], np.ones_like(steps[-1].belief)
         for step, later in zip(steps[-2::-1], steps[:0:-1], strict=True):
-            _weigh(future, later.likelihood)
-            states, restart = later.states, RESTART * _overlap(later.states, future, self._prior)
-            restart += _switching(self._commonness[states] @ future)
+            states, restart = later.states, _jumps(later.states, future, later.likelihood, *self._habits)
             for earlier in [self._everywhere] * (later.ticks - 1) + [step.states]:
                 states, future = earlier, retreat(states, future, earlier, later.swing, *self._chain)
-            future += restart
-            _weigh(belief := future.copy(), step.belief)
-            beliefs.append(belief)
+            beliefs.append(_joined(future, restart, step.belief))
         return beliefs[::-1]
 
     def _observe(
@@ -106,24 +101,48 @@ class Belief:
         return Step(number, states, belief, likelihood, ticks, swing, strangeness)
 
 
-def _switching(views: np.ndarray) -> np.ndarray:
-    return _SWITCH * (views + _MISTAKEN * views[REFLECTED_VIEWS])
+@kernel
+def _over_states(belief: np.ndarray) -> np.ndarray:
+    total, views = spread(np.float32(0), N_VIEWS), np.empty(N_VIEWS, np.float32)
+    for w in range(len(belief)):
+        total += load(belief, (w, 0), N_VIEWS)
+    store(views, 0, total)
+    return views
 
 
-@reordered
+@kernel
 def _weigh(belief: np.ndarray, weights: np.ndarray) -> None:
     """Multiply in place, and normalise."""
-    flat, factors, total = belief.reshape(-1), weights.reshape(-1), np.float32(0)
-    for i in range(len(flat)):
-        total += flat[i] * factors[i]
-    for i in range(len(flat)):
-        flat[i] = flat[i] * factors[i] / total + np.float32(1e-18)  # Denormal numbers are very slow.
+    total = spread(np.float32(0), N_VIEWS)
+    for w in range(len(belief)):
+        total = plus_product(total, load(belief, (w, 0), N_VIEWS), load(weights, (w, 0), N_VIEWS))
+    scale = 1 / summed(total)
+    for w in range(len(belief)):
+        weighed = load(belief, (w, 0), N_VIEWS) * (load(weights, (w, 0), N_VIEWS) * scale)
+        store(belief, (w, 0), weighed + 1e-18)  # Denormal numbers are very slow.
 
 
-@reordered
-def _overlap(states: np.ndarray, values: np.ndarray, prior: np.ndarray) -> float:
-    total = np.float32(0)
-    for w in range(len(states)):
-        for view in range(N_VIEWS):
-            total += values[w, view] * prior[states[w], view]
-    return float(total)
+@kernel
+def _jumps(
+    states: np.ndarray, future: np.ndarray, likelihood: np.ndarray, prior: np.ndarray, commonness: np.ndarray
+) -> np.ndarray:
+    """Weighs the `future` by the likelihood. Returns what it is worth (N_VIEWS,) to a jump from any state."""
+    _weigh(future, likelihood)
+    anywhere = same_way = spread(np.float32(0), N_VIEWS)
+    for w, state in enumerate(states):
+        row = load(future, (w, 0), N_VIEWS)
+        anywhere = plus_product(anywhere, row, load(prior, (state, 0), N_VIEWS))
+        same_way = plus_product(same_way, row, commonness[state])
+    worth = np.empty(N_VIEWS, np.float32)
+    store(worth, 0, switching(same_way) + RESTART * summed(anywhere))
+    return worth
+
+
+@kernel
+def _joined(future: np.ndarray, jumps: np.ndarray, filtered: np.ndarray) -> np.ndarray:
+    """Adds the jumps to the `future`. Returns the smoothed belief."""
+    for w in range(len(future)):
+        store(future, (w, 0), load(future, (w, 0), N_VIEWS) + load(jumps, 0, N_VIEWS))
+    belief = future.copy()
+    _weigh(belief, filtered)
+    return belief

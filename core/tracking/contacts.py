@@ -14,7 +14,7 @@ from core.body import motion
 from core.body.legs import foot_of, raise_toes
 from core.body.quaternions import rotated
 from core.body.skeleton import ANKLE_HEIGHT, POSE_SIZE, TOE_HEIGHT
-from core.jit import add_scaled, inline, kernel
+from core.jit import inline, kernel
 from core.tracking.body_image import CLEARANCE, HEADING, X, Z
 
 FOOT = np.dtype(
@@ -73,8 +73,9 @@ def _stillness(frame: np.ndarray, soon: np.ndarray, side: int) -> float:
 @kernel
 def settle_feet(scene: np.ndarray, frame: np.ndarray, grip: float, feet: np.ndarray) -> None:
     """Fill feet (2,) of FOOT, from a scene and the GP's frame. In the scene, lay planted feet flat."""
-    soon = frame[:POSE_SIZE].copy()
-    add_scaled(soon, _INSTANT, frame[POSE_SIZE:])
+    soon = np.empty(POSE_SIZE)
+    for i in range(POSE_SIZE):
+        soon[i] = frame[i] + _INSTANT * frame[POSE_SIZE + i]
     legs = foot_of(scene, scene[HEADING], 0), foot_of(scene, scene[HEADING], 1)
     floor = min(_sole(legs[0]), _sole(legs[1])) - scene[CLEARANCE]
     for side in range(2):

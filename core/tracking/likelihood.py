@@ -7,10 +7,18 @@ Whole powers need no exp or log.
 
 import numpy as np
 
-from core.body.kinematics import turn_about_y
-from core.jit import kernel, reordered
+from core.jit import inline, kernel
+from core.lanes import Lanes, least, load, plus_product, shuffled, spread, store
+from core.matrices import add_product, padded
 from core.tracking.evidence import Evidence
-from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS, VIEW_STEP, MotionModel, expected_features
+from core.tracking.motion_model import (
+    COSINES,
+    N_VIEWS,
+    REFLECTED_VIEWS,
+    SINES,
+    MotionModel,
+    expected_features,
+)
 
 _SHAPE_WIDTH, _CHANGE_WIDTH, _SHAPE_POWER = 20.0, 15.0, 4
 _CHANGE_NOVELTY = 0.1  # The least: holding still is itself a sign.
@@ -21,15 +29,16 @@ _HEIGHT_LEEWAY, _HEIGHT_SD = 0.05, 0.14  # Metres.
 _ON_THE_WAY = 0.5  # Metres a second, on average over an activity.
 _LEAVING = 0.55  # Metres a second of lasting travel, at which the other activities are half as likely.
 _LEADING, _SUGGESTIONS = 12, 12
-_MIRRORED_VIEWS = -np.arange(N_VIEWS) % N_VIEWS
-_FRONTAL = np.tanh(3 * np.cos(VIEW_STEP * np.arange(N_VIEWS))) / 2
+_BLOCK = 32  # Lanes.
+_MIRRORED_VIEWS = tuple(-view % N_VIEWS for view in range(N_VIEWS))
+_FRONTAL = np.tanh(3 * COSINES) / 2
 # How far a state is made to look like its twin from the reflected view, where a half makes them equal. Faint
 # signs of front and back are more often the build or the clothes. Only from the side of somebody on the way,
 # where they tell left from right, are they heeded.
-_BLIND = np.array([np.cos(VIEW_STEP * np.arange(N_VIEWS)) ** 2 / 2, np.full(N_VIEWS, 0.5)], dtype=np.float32)
+_BLIND = np.array([COSINES**2 / 2, np.full(N_VIEWS, 0.5)], dtype=np.float32)
 # From the front or the back, going backward looks just like the far more usual gait the other way round. So
 # there it loses this share in each frame.
-_BACKING, _SELDOM = 0.15, (0.7 * np.cos(VIEW_STEP * np.arange(N_VIEWS)) ** 4).astype(np.float32)
+_BACKING, _SELDOM = 0.15, 0.7 * COSINES**4
 
 
 class Likelihood:
@@ -40,20 +49,19 @@ class Likelihood:
         factors = np.linalg.cholesky(model.noise[framing])
         # Triangular whitening makes the second half the change given the features.
         self._whiten = np.linalg.inv(factors).astype(np.float32)
+        self._whiten_all = np.ascontiguousarray(self._whiten.transpose(2, 1, 0)).reshape(2 * size, -1)
         self._signs = np.tile(model.senses.mirror_signs[framing], 2).astype(np.float32)
         # One row serves a state and its twin, which looks like it in a mirror.
-        self._shapes = np.empty((len(states.latents) // 2, N_VIEWS, 2 * size), dtype=np.float32)
+        self._shapes = np.empty((len(states.latents) // 2, 2 * size, N_VIEWS), dtype=np.float32)
         for index, space in enumerate(model.spaces):
             rows = np.flatnonzero(states.spaces[::2] == index)
             appearance = space.appearance_in(framing, size)
             expected = expected_features(appearance, states.latents[2 * rows], states.earlier[2 * rows])
-            table = self._shapes[rows[0] : rows[-1] + 1]
-            np.matmul(expected.transpose(1, 0, 2), self._whiten.mT, out=table.transpose(1, 0, 2))
-        self._leading = np.ascontiguousarray(self._shapes[..., :_LEADING].transpose(1, 2, 0))
+            whitened = expected.transpose(1, 0, 2) @ self._whiten.mT
+            self._shapes[rows[0] : rows[-1] + 1] = whitened.transpose(1, 2, 0)
+        self._leading = padded(self._shapes[:, :_LEADING].T, _BLOCK, np.float32)
 
-        travel = np.insert(states.travel, 1, 0, axis=1)[:, None]
-        travel = turn_about_y(travel, VIEW_STEP * np.arange(N_VIEWS))[..., [0, 2]]
-        self._travel = np.ascontiguousarray(travel.mT, dtype=np.float32)
+        self._travel = states.travel.astype(np.float32)
         speeds = np.bincount(states.activities, np.linalg.norm(states.travel, axis=1))
         self._on_the_way = (speeds > _ON_THE_WAY * np.bincount(states.activities))[states.activities]
         self._centres = states.centres.astype(np.float32)
@@ -63,9 +71,8 @@ class Likelihood:
 
     def suggest(self, evidence: Evidence, view: int) -> np.ndarray:
         """From all over the model, pairs of twins of which one looks most like this frame from a view."""
-        seen = self._whiten[view, :_LEADING] @ evidence.shape
-        mirrored = self._leading[_MIRRORED_VIEWS[view]]
-        return _nearest_pairs(self._leading[view], seen, mirrored, seen * self._signs[:_LEADING])
+        tables = self._whiten[view], self._signs, self._leading[view], self._leading[_MIRRORED_VIEWS[view]]
+        return _nearest_pairs(evidence.shape, len(self._shapes), *tables)
 
     def __call__(self, evidence: Evidence, states: np.ndarray) -> tuple[np.ndarray, float]:
         """Likelihoods (W, N_VIEWS) of pairs of states (W,), and the least squared distance per axis."""
@@ -74,7 +81,7 @@ class Likelihood:
             _SHAPE_WIDTH / evidence.novelty if evidence.parts > 0 else 1e9,
             _CHANGE_WIDTH / max(evidence.novelty, _CHANGE_NOVELTY) if evidence.parts > 1 else 1e9,
         )
-        looks = (self._whiten, self._signs, self._shapes, self._volumes)
+        looks = (self._whiten_all, self._signs, self._shapes, self._volumes)
         out, strangeness = _looks(
             evidence.shape, widths, _BLIND[int(evidence.rooted)], evidence.facing, states, *looks
         )
@@ -88,26 +95,67 @@ class Likelihood:
 
 @kernel
 def _nearest_pairs(
-    table: np.ndarray, seen: np.ndarray, twins_table: np.ndarray, twins_seen: np.ndarray
+    shape: np.ndarray,
+    count: int,
+    whiten: np.ndarray,
+    signs: np.ndarray,
+    table: np.ndarray,
+    twins_table: np.ndarray,
 ) -> np.ndarray:
-    """For tables (axes, pairs): the nearest in each of _SUGGESTIONS equal stretches."""
-    own, twins = np.zeros(table.shape[1], np.float32), np.zeros(table.shape[1], np.float32)
+    """For tables (axes, `count` pairs or more): the nearest in each of _SUGGESTIONS equal stretches."""
+    seen, distances = np.zeros(len(table), np.float32), np.empty(table.shape[1], np.float32)
     for axis in range(len(table)):
-        value, twins_value, row, twins_row = seen[axis], twins_seen[axis], table[axis], twins_table[axis]
-        for pair in range(len(own)):
-            own[pair] += (row[pair] - value) ** 2
-            twins[pair] += (twins_row[pair] - twins_value) ** 2
+        for column in range(axis + 1):
+            seen[axis] += whiten[axis, column] * shape[column]
+    for pair in range(0, len(distances), _BLOCK):
+        own = twins = spread(np.float32(0), _BLOCK)
+        for axis in range(len(table)):
+            own = _plus_square(own, load(table, (axis, pair), _BLOCK) - seen[axis])
+            twins = _plus_square(twins, load(twins_table, (axis, pair), _BLOCK) - signs[axis] * seen[axis])
+        store(distances, pair, min(own, twins))
     nearest = np.empty(_SUGGESTIONS, dtype=np.int64)
     for stretch in range(_SUGGESTIONS):
-        start, least = stretch * len(own) // _SUGGESTIONS, np.float32(np.inf)
+        start, shortest = stretch * count // _SUGGESTIONS, np.float32(np.inf)
         nearest[stretch] = start
-        for pair in range(start, (stretch + 1) * len(own) // _SUGGESTIONS):
-            if min(own[pair], twins[pair]) < least:
-                nearest[stretch], least = pair, min(own[pair], twins[pair])
+        for pair in range(start, (stretch + 1) * count // _SUGGESTIONS):
+            if distances[np.uintp(pair)] < shortest:
+                nearest[stretch], shortest = pair, distances[pair]
     return nearest
 
 
-@reordered
+@inline
+def _plus_square(total: Lanes, gap: Lanes) -> Lanes:
+    return plus_product(total, gap, gap)
+
+
+@inline
+def _distances(shapes: np.ndarray, pair: int, seen: np.ndarray, first: int, axes: int, blind: Lanes) -> tuple:
+    """Squared, over some axes: of a state and of its twin."""
+    own = twins = spread(np.float32(0), N_VIEWS)
+    for axis in range(first, first + axes):
+        expected = load(shapes, (pair, axis, 0), N_VIEWS)
+        own = _plus_square(own, expected - load(seen, (0, axis * N_VIEWS), N_VIEWS))
+        twins = _plus_square(twins, expected - load(seen, (1, axis * N_VIEWS), N_VIEWS))
+    twins = shuffled(twins, _MIRRORED_VIEWS)
+    evened = blind * (own - shuffled(twins, REFLECTED_VIEWS))
+    return own - evened, twins + shuffled(evened, REFLECTED_VIEWS)
+
+
+@inline
+def _tempered(heights: Lanes, of_shape: Lanes, of_change: Lanes, widths: tuple) -> Lanes:
+    misfit = (1 + of_shape * (1 / widths[0])) * (1 + of_change * (1 / widths[1]))
+    return heights / _power(min(misfit, 2500), _SHAPE_POWER)  # Nothing at all is ruled out.
+
+
+@inline
+def _power(base: Lanes, exponent: int) -> Lanes:
+    result = base
+    for _ in range(exponent - 1):
+        result *= base
+    return result
+
+
+@kernel
 def _looks(
     shape: np.ndarray,
     widths: tuple,
@@ -119,55 +167,28 @@ def _looks(
     shapes: np.ndarray,
     volumes: np.ndarray,
 ) -> tuple:
-    f, axes = np.float32, len(shape) // 2
-    seen, heights = np.empty((2, N_VIEWS, 2 * axes), dtype=np.float32), np.empty(N_VIEWS, dtype=np.float32)
+    axes, heights = len(shape) // 2, np.empty(N_VIEWS, np.float32)
+    seen = np.zeros((2, whiten.shape[1]), np.float32)  # Each axis from each view, and the same in a mirror.
+    add_product(seen[:1], shape.reshape(1, len(shape)), whiten)
+    for axis in range(len(shape)):
+        mirrored = shuffled(load(seen, (0, axis * N_VIEWS), N_VIEWS), _MIRRORED_VIEWS)
+        store(seen, (1, axis * N_VIEWS), signs[axis] * mirrored)
     for view in range(N_VIEWS):
-        for axis in range(len(shape)):
-            white = f(0)
-            for column in range(len(shape)):
-                white += whiten[view, axis, column] * shape[column]
-            seen[0, view, axis], seen[1, _MIRRORED_VIEWS[view], axis] = white, signs[axis] * white
         volume = 0.0
         for part in range(2):
             evened = blind[view] * (volumes[part, view] - volumes[part, REFLECTED_VIEWS[view]])
             volume += 2 * (volumes[part, view] - evened) / (widths[part] + axes)
         heights[view] = np.exp(facing * _FRONTAL[view] - _SHAPE_POWER * volume)
 
-    out, distances = (
-        np.empty((len(states), N_VIEWS), dtype=np.float32),
-        np.empty((2, 2, N_VIEWS), dtype=np.float32),
-    )
-    least, shape_scale, change_scale = (
-        np.full(N_VIEWS, np.inf, dtype=np.float32),
-        f(1 / widths[0]),
-        f(1 / widths[1]),
-    )
-    for pair in range(0, len(states), 2):
-        stored = states[pair] // 2
-        for view in range(N_VIEWS):
-            own = twins = own_change = twins_change = f(0)
-            for axis in range(axes):
-                now, change = shapes[stored, view, axis], shapes[stored, view, axes + axis]
-                own += (now - seen[0, view, axis]) ** 2
-                twins += (now - seen[1, view, axis]) ** 2
-                own_change += (change - seen[0, view, axes + axis]) ** 2
-                twins_change += (change - seen[1, view, axes + axis]) ** 2
-            distances[0, 0, view], distances[1, 0, _MIRRORED_VIEWS[view]] = own, twins
-            distances[0, 1, view], distances[1, 1, _MIRRORED_VIEWS[view]] = own_change, twins_change
-        for part in range(2):
-            for view in range(N_VIEWS):
-                evened = blind[view] * (distances[0, part, view] - distances[1, part, REFLECTED_VIEWS[view]])
-                distances[0, part, view] -= evened
-                distances[1, part, REFLECTED_VIEWS[view]] += evened
-        for twin in range(2):
-            row, of_shape, of_change = out[pair + twin], distances[twin, 0], distances[twin, 1]
-            for view in range(len(row)):
-                misfit = (f(1) + shape_scale * of_shape[view]) * (f(1) + change_scale * of_change[view])
-                row[view] = (
-                    heights[view] / min(misfit, f(2500)) ** _SHAPE_POWER
-                )  # Nothing at all is ruled out.
-                least[view] = min(least[view], of_shape[view])
-    return out, least.min() / axes
+    out, nearest = np.empty((len(states), N_VIEWS), np.float32), spread(np.float32(np.inf), N_VIEWS)
+    blindness, tall = load(blind, 0, N_VIEWS), load(heights, 0, N_VIEWS)
+    for w in range(0, len(states), 2):
+        own, twins = _distances(shapes, states[w] // 2, seen, 0, axes, blindness)
+        own_change, twins_change = _distances(shapes, states[w] // 2, seen, axes, axes, blindness)
+        store(out, (w, 0), _tempered(tall, own, own_change, widths))
+        store(out, (w + 1, 0), _tempered(tall, twins, twins_change, widths))
+        nearest = min(nearest, min(own, twins))
+    return out, least(nearest) / axes
 
 
 @kernel
@@ -182,24 +203,17 @@ def _weigh_by_going(
     centres: np.ndarray,
     of_the_way: np.ndarray,
 ) -> None:
-    f, (sideways, nearer, upward, of_sideways, of_nearer, of_upward, nearer_on_the_spot) = np.float32, travel
-    sideways_weight, nearer_weight = f(of_sideways / _TRAVEL_WIDTH), f(of_nearer / _TRAVEL_WIDTH)
+    sideways, nearer, upward, of_sideways, of_nearer, of_upward, nearer_on_the_spot = travel
+    cosines, sines = load(COSINES, 0, N_VIEWS), load(SINES, 0, N_VIEWS)
     for w, state in enumerate(states):
-        row, across, along = out[w], travels[state, 0], travels[state, 1]
-        on_the_way = of_the_way[state]
-        centre, toward = seen_centres[int(on_the_way)], f(nearer if on_the_way else nearer_on_the_spot)
-        floor = f(treadmill_floor if on_the_way else _TRAVEL_FLOOR)
-        backing = f(on_the_way and along[0] < -_BACKING)
+        left, front, on_the_way = travels[state, 0], travels[state, 1], of_the_way[state]
+        centre, toward = seen_centres[int(on_the_way)], nearer if on_the_way else nearer_on_the_spot
         too_high = max(abs(centres[state, 0] - centre) - _HEIGHT_LEEWAY, 0.0) / _HEIGHT_SD if centre else 0.0
         rising = 1 + of_upward * (centres[state, 1] - upward) ** 2 / _RISE_WIDTH
-        upright = f((1.0 if on_the_way else spot_share) / (1 + too_high**2) / rising**2)
-        for view in range(len(row)):
-            astray = (
-                sideways_weight * (across[view] - f(sideways)) ** 2
-                + nearer_weight * (along[view] - toward) ** 2
-            )
-            row[view] *= (
-                (f(1) - backing * _SELDOM[view])
-                * upright
-                * ((f(1) / (f(1) + astray)) ** _TRAVEL_POWER + floor)
-            )
+        upright = (1.0 if on_the_way else spot_share) / ((1 + too_high**2) * rising**2)
+        across, along = left * cosines + front * sines - sideways, front * cosines - left * sines - toward
+        astray = of_sideways / _TRAVEL_WIDTH * across * across + of_nearer / _TRAVEL_WIDTH * along * along
+        going = 1 / _power(1 + astray, _TRAVEL_POWER) + (treadmill_floor if on_the_way else _TRAVEL_FLOOR)
+        if on_the_way and front < -_BACKING:
+            going *= 1 - load(_SELDOM, 0, N_VIEWS)
+        store(out, (w, 0), load(out, (w, 0), N_VIEWS) * upright * going)

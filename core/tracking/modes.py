@@ -7,16 +7,19 @@ import numpy as np
 from core.body.kinematics import stand
 from core.body.motion import POSE
 from core.body.skeleton import both
-from core.jit import inline, kernel
-from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
+from core.jit import inline, internal, kernel
+from core.lanes import Lanes, load, most, plus_product, shuffled, spread, store, summed
+from core.tracking.motion_model import COSINES, N_VIEWS, SINES, MotionModel
 
 N_PARTICLES = 8
 _MOST_CELLS = 400
 _LANDMARKS = [*both("shoulder"), *both("wrist"), *both("knee"), *both("ankle")]
-_ONES = np.ones(N_VIEWS, dtype=np.float32)  # A product with these is ten times as fast as a sum.
+_SIZE = 3 * len(_LANDMARKS)
+# A turn about Y leaves each y, and mixes x with z.
+_UPRIGHT, _MIXED = (np.tile(np.float32(axes), len(_LANDMARKS)) for axes in ((0, 1, 0), (1, 0, -1)))
+_PARTNERS = tuple(i + 2 - 2 * (i % 3) for i in range(_SIZE))
 _WIDTH = 0.17  # Metres, root mean square over the landmarks, within which poses are one hypothesis.
 _MOST_RIVALS, _LEAST_RIVAL = 2, 0.05
-_COSINES, _SINES = (wave(VIEW_STEP * np.arange(N_VIEWS)).astype(np.float32) for wave in (np.cos, np.sin))
 _LOYALTY = 1.3  # A rival must be this many times as likely to take over.
 
 
@@ -37,7 +40,7 @@ class Mode:
 
 class ModeFinder:
     def __init__(self, model: MotionModel) -> None:
-        self._activities = model.states.activities
+        self._activities = model.states.activities.astype(np.int64), len(model.activities)
         joints = stand(model.state_frames[:, POSE])[0]
         landmarks = (joints[:, _LANDMARKS] - joints[:, :1]) / (_WIDTH * np.sqrt(len(_LANDMARKS)))
         self._landmarks = np.ascontiguousarray(landmarks.reshape(len(joints), -1), dtype=np.float32)
@@ -45,11 +48,8 @@ class ModeFinder:
     def __call__(self, states: np.ndarray, belief: np.ndarray, last: Mode | None) -> Mode:
         previous = self._landmarks[0] if last is None else last.landmarks
         loyalty = 0.0 if last is None else _LOYALTY
-        chosen, weights, views, share, landmarks = _find_mode(
-            states, belief, self._landmarks, previous, loyalty
-        )
-        activity = int(np.bincount(self._activities[states], belief @ _ONES).argmax())
-        return Mode(chosen, weights, views, share, landmarks, activity)
+        found = _find_mode(states, belief, self._landmarks, previous, loyalty)
+        return Mode(*found, _likeliest(states, belief, *self._activities))
 
     def rivals(self, states: np.ndarray, belief: np.ndarray, winner: Mode) -> list[Mode]:
         """The next modes that hold a share of the belief worth showing."""
@@ -64,105 +64,128 @@ class ModeFinder:
 
 
 @inline
-def _turned(landmarks: np.ndarray, view: int, out: np.ndarray) -> None:
-    for x in range(0, len(out), 3):
-        out[x] = _COSINES[view] * landmarks[x] + _SINES[view] * landmarks[x + 2]
-        out[x + 1] = landmarks[x + 1]
-        out[x + 2] = _COSINES[view] * landmarks[x + 2] - _SINES[view] * landmarks[x]
+def _turned(table: np.ndarray, state: int, view: int) -> Lanes:
+    landmarks, upright = load(table, (state, 0), _SIZE), load(_UPRIGHT, 0, _SIZE)
+    kept = upright + (1 - upright) * COSINES[view]
+    return kept * landmarks + SINES[view] * load(_MIXED, 0, _SIZE) * shuffled(landmarks, _PARTNERS)
 
 
 @inline
-def _closeness(landmarks: np.ndarray, cell: int, centre: np.ndarray) -> float:
-    distance = np.float32(0)
-    for i in range(len(centre)):
-        distance += (landmarks[cell, i] - centre[i]) ** 2
-    return 1 / (1 + float(distance) ** 3)
+def _closeness(landmarks: Lanes, centre: Lanes) -> float:
+    return 1 / (1 + float(summed((landmarks - centre) * (landmarks - centre))) ** 3)
+
+
+@kernel
+def _likeliest(states: np.ndarray, belief: np.ndarray, activities: np.ndarray, count: int) -> int:
+    masses = np.zeros(count)
+    for w, state in enumerate(states):
+        masses[activities[state]] += summed(load(belief, (w, 0), N_VIEWS))
+    return _largest(masses)
 
 
 @kernel
 def _remove_mode(states: np.ndarray, belief: np.ndarray, table: np.ndarray, centre: np.ndarray) -> None:
-    landmarks = np.empty((1, len(centre)), dtype=np.float32)
     for w, state in enumerate(states):
         for view in range(N_VIEWS):
             if belief[w, view] > 1e-7:
-                _turned(table[state], view, landmarks[0])
-                belief[w, view] *= _closeness(landmarks, 0, centre) < 0.2
+                belief[w, view] *= _closeness(_turned(table, state, view), load(centre, 0, _SIZE)) < 0.2
 
 
-@kernel
-def _climb(landmarks: np.ndarray, masses: np.ndarray, start: np.ndarray) -> tuple:
-    """Mean shift. Returns the peak, and the part of each cell's mass that belongs to it."""
-    centre, weights = start.copy(), np.empty(len(masses))
+@inline
+def _largest(values: np.ndarray) -> int:
+    best = 0
+    for i in range(len(values)):
+        best = i if values[i] > values[best] else best
+    return best
+
+
+@internal
+def _climb(landmarks: np.ndarray, masses: np.ndarray, centre: Lanes) -> tuple:
+    """Mean shift. Returns the peak, the part of each cell's mass that belongs to it, and their sum."""
+    weights = np.empty(len(masses))
     for _ in range(3):
-        pulled, total = np.zeros_like(centre), 1e-30
+        pulled, total = spread(np.float32(0), _SIZE), 1e-30
         for cell in range(len(masses)):
-            weights[cell] = masses[cell] * _closeness(landmarks, cell, centre)
-            total += weights[cell]
-            for i in range(len(centre)):
-                pulled[i] += np.float32(weights[cell]) * landmarks[cell, i]
-        centre = pulled / np.float32(total)
-    return centre, weights
+            own = load(landmarks, (cell, 0), _SIZE)
+            weights[cell] = masses[cell] * _closeness(own, centre)
+            pulled, total = plus_product(pulled, weights[cell], own), total + weights[cell]
+        centre = pulled / total
+    return centre, weights, total
 
 
-@kernel
+@internal
 def _heavy_cells(belief: np.ndarray) -> np.ndarray:
-    flat, cells = belief.reshape(-1), np.empty(_MOST_CELLS, dtype=np.int64)
-    best = flat.argmax()
-    threshold = flat[best] * np.float32(0.01)
+    peaks, cells = np.empty(len(belief), np.float32), np.empty(_MOST_CELLS + N_VIEWS, dtype=np.int64)
+    for w in range(len(belief)):
+        peaks[w] = most(load(belief, (w, 0), N_VIEWS))
+    best = _largest(peaks)
+    threshold = peaks[best] * np.float32(0.01)
     while True:
         count = 0
-        for cell in range(len(flat)):
-            if flat[cell] > threshold:
-                if count < _MOST_CELLS:
-                    cells[count] = cell
-                count += 1
+        for w in range(len(belief)):
+            for view in range(N_VIEWS if peaks[w] > threshold and count <= _MOST_CELLS else 0):
+                cells[count] = w * N_VIEWS + view
+                count += belief[w, view] > threshold
         if count == 0:  # More equal cells than there is room for.
-            return np.full(1, best)
+            cells[0], count = best * N_VIEWS + _largest(belief[best]), 1
         if count <= _MOST_CELLS:
             return cells[:count]
-        threshold = min(threshold * np.float32(2.5), (threshold + flat[best]) * np.float32(0.55))
+        threshold = min(threshold * np.float32(2.5), (threshold + peaks[best]) * np.float32(0.55))
+
+
+@internal
+def _best_peak(landmarks: np.ndarray, masses: np.ndarray, previous: Lanes, loyalty: float) -> tuple:
+    """As `_climb`: from the previous peak, and then from the heaviest cells that no peak has claimed."""
+    best = found = _climb(landmarks, masses, previous)
+    score, unclaimed = loyalty * best[2], masses.copy()
+    for attempt in range(3):
+        left = 0.0
+        for cell in range(len(masses)):
+            unclaimed[cell] = max(unclaimed[cell] - found[1][cell] * (attempt > 0 or loyalty > 0), 0)
+            left += unclaimed[cell]
+        if left <= score:
+            break
+        found = _climb(landmarks, masses, load(landmarks, (_largest(unclaimed), 0), _SIZE))
+        if found[2] > score:
+            best, score = found, found[2]
+    return best
 
 
 @kernel
 def _find_mode(
     states: np.ndarray, belief: np.ndarray, table: np.ndarray, previous: np.ndarray, loyalty: float
 ) -> tuple:
-    cells = _heavy_cells(belief)
-    masses, landmarks = np.empty(len(cells)), np.empty((len(cells), len(previous)), dtype=np.float32)
+    cells, total = _heavy_cells(belief), 0.0
+    masses, landmarks = np.empty(len(cells)), np.empty((len(cells), _SIZE), dtype=np.float32)
     for c, cell in enumerate(cells):
         masses[c] = belief[cell // N_VIEWS, cell % N_VIEWS]
-        _turned(table[states[cell // N_VIEWS]], cell % N_VIEWS, landmarks[c])
-    masses /= masses.sum()
+        total += masses[c]
+        store(landmarks, (c, 0), _turned(table, states[cell // N_VIEWS], cell % N_VIEWS))
+    for c in range(len(cells)):
+        masses[c] /= total
+    peak, weights, share = _best_peak(landmarks, masses, load(previous, 0, _SIZE), loyalty)
+    centre = np.empty(_SIZE, np.float32)
+    store(centre, 0, peak)
 
-    centre, weights = _climb(landmarks, masses, previous)
-    score, unclaimed = loyalty * weights.sum(), masses - weights * (loyalty > 0)
-    for _ in range(3):
-        if unclaimed.sum() <= score:
-            break
-        peak, claimed = _climb(landmarks, masses, landmarks[unclaimed.argmax()])
-        unclaimed = np.maximum(unclaimed - claimed, 0)
-        if claimed.sum() > score:
-            centre, weights, score = peak, claimed, claimed.sum()
-
-    sums = np.zeros((3, len(states)))  # For each state: its weight, and its views as a vector.
+    # For each state among the cells, which come in order: its weight, and its views as a vector.
+    owners, sums, last = np.empty(len(cells), np.int64), np.zeros((3, len(cells))), -1
     for c, cell in enumerate(cells):
-        sums[0, cell // N_VIEWS] += weights[c]
-        sums[1, cell // N_VIEWS] += weights[c] * _SINES[cell % N_VIEWS]
-        sums[2, cell // N_VIEWS] += weights[c] * _COSINES[cell % N_VIEWS]
-    chosen, shares, views = (
-        np.empty(N_PARTICLES, dtype=np.int64),
-        np.empty(N_PARTICLES),
-        np.empty(N_PARTICLES),
-    )
-    count = 0
-    while count < N_PARTICLES:
-        best = sums[0].argmax()
-        if sums[0, best] <= 0:
-            break
-        chosen[count], shares[count] = states[best], sums[0, best]
+        last += c == 0 or cell // N_VIEWS != cells[c - 1] // N_VIEWS
+        owners[last] = states[cell // N_VIEWS]
+        sums[0, last] += weights[c]
+        sums[1, last] += weights[c] * SINES[cell % N_VIEWS]
+        sums[2, last] += weights[c] * COSINES[cell % N_VIEWS]
+    left, count = sums[0, : last + 1], 0
+    chosen, shares, views = np.empty(N_PARTICLES, np.int64), np.empty(N_PARTICLES), np.empty(N_PARTICLES)
+    while count < N_PARTICLES and left[_largest(left)] > 0:
+        best = _largest(left)
+        chosen[count], shares[count], left[best] = owners[best], left[best], 0
         views[count] = np.arctan2(sums[1, best], sums[2, best])
-        sums[0, best] = 0
         count += 1
     # Less the first weight that was left out, so that a particle enters and leaves without a jolt.
-    shares = shares[:count] - 0.99 * sums[0].max()
-    return chosen[:count], shares / shares.sum(), views[:count], weights.sum(), centre
+    threshold, total = 0.99 * left[_largest(left)], 0.0
+    for p in range(count):
+        total += shares[p] - threshold
+    for p in range(count):
+        shares[p] = (shares[p] - threshold) / total
+    return chosen[:count], shares[:count], views[:count], share, centre

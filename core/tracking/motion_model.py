@@ -11,9 +11,10 @@ from core.tracking.senses import Senses
 
 N_VIEWS = 24  # Evenly round the person: view 0 faces the camera, view 6 the image's right.
 VIEW_STEP = 2 * np.pi / N_VIEWS
+COSINES, SINES = (wave(VIEW_STEP * np.arange(N_VIEWS)).astype(np.float32) for wave in (np.cos, np.sin))
 # States 2 k and 2 k + 1 are twins, mirror images of each other. One seen from view v and the other from
 # REFLECTED_VIEWS[v] differ only in depth, so nothing but perspective tells their silhouettes apart.
-REFLECTED_VIEWS = (N_VIEWS // 2 - np.arange(N_VIEWS)) % N_VIEWS
+REFLECTED_VIEWS = tuple((N_VIEWS // 2 - view) % N_VIEWS for view in range(N_VIEWS))
 CHANGE_FRAMES = 3  # A change of features is taken over this many frames of the model.
 TRAVEL_FRAMES = 9  # And travel over this many.
 

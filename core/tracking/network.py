@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.body.skeleton import MIRRORED, N_JOINTS, N_ROTATING, POSE_SIZE, mirror_pose
-from core.jit import add_scaled, kernel
+from core.jit import internal, kernel
+from core.matrices import add_product
 from core.vision.features import MIRRORED_GRID
 
 HYPOTHESIS_SIZE = POSE_SIZE + 4  # A pose, and two harmonics of its view.
@@ -38,17 +39,18 @@ class Network:
         return _amend(self.hand, percept, usual, pose, view)
 
 
-@kernel
+@internal
 def _run(layers: tuple, values: np.ndarray) -> np.ndarray:
-    """Most cells are empty and most units silent, and skipping their rows beats a matrix product."""
+    """For rows of inputs. Most cells are empty and most units silent, so most weights are never read."""
     for depth in range(len(layers)):
-        layer, live, count = layers[depth], np.empty(len(values), dtype=np.int64), 0
-        for i in range(len(values)):
-            live[count] = i
-            count += values[i] > 0 if depth else values[i] != 0
-        out = layer[-1].copy()
-        for i in live[:count]:
-            add_scaled(out, values[i], layer[i])
+        layer = layers[depth]
+        out = np.empty((len(values), layer.shape[1]), np.float32)
+        for row in range(len(values)):
+            for i in range(values.shape[1] if depth else 0):
+                values[row, i] = max(values[row, i], np.float32(0))
+            for i in range(out.shape[1]):
+                out[row, i] = layer[len(layer) - 1, i]
+        add_product(out, values, layer)
         values = out
     return values
 
@@ -56,28 +58,27 @@ def _run(layers: tuple, values: np.ndarray) -> np.ndarray:
 @kernel
 def perceive(eye: tuple, grid: np.ndarray) -> np.ndarray:
     """(2, H): the percept of a grid, and of its mirror image."""
-    percept, flipped = np.empty((2, eye[2].shape[1]), dtype=np.float32), np.empty_like(grid)
+    both = np.empty((2, len(grid)), np.float32)
     for i in range(len(grid)):
-        flipped[i] = grid[MIRRORED_GRID[i]]
-    for side in range(2):
-        for i, value in enumerate(_run(eye, flipped if side else grid)):
-            percept[side, i] = value
-    return percept
+        both[0, i], both[1, i] = grid[i], grid[MIRRORED_GRID[i]]
+    return _run(eye, both)
 
 
 @kernel
 def _amend(hand: tuple, percept: np.ndarray, usual: np.ndarray, pose: np.ndarray, view: float) -> tuple:
     amended, errors, turn, size = np.zeros(POSE_SIZE), np.zeros(N_JOINTS), 0.0, 2 * percept.shape[1]
-    given = np.empty(size + HYPOTHESIS_SIZE, dtype=np.float32)
+    both = np.empty((2, size + HYPOTHESIS_SIZE), dtype=np.float32)
     for side in range(2):
-        sign = 1 - 2 * side
+        sign, given = 1 - 2 * side, both[side]
         for i in range(size // 2):
             given[i], given[size // 2 + i] = percept[side, i], percept[side, i] - usual[side, i]
         for i in range(POSE_SIZE):
             given[size + i] = _SIGNS[i] * pose[_SOURCES[i]] if side else pose[i]
         given[-4], given[-3] = np.cos(view), sign * np.sin(view)
         given[-2], given[-1] = np.cos(2 * view), sign * np.sin(2 * view)
-        out = _run(hand, given)
+    outputs = _run(hand, both)
+    for side in range(2):
+        sign, given, out = 1 - 2 * side, both[side], outputs[side]
         for i in range(POSE_SIZE):
             value = given[size + i] + (out[i] - given[size + i]) / (1 + np.exp(-out[GATES + i // 3]))
             amended[_SOURCES[i] if side else i] += (_SIGNS[i] if side else 1.0) * value / 2

@@ -3,7 +3,8 @@
 import numpy as np
 
 from core.body.shape import CAPSULES, SPHERES, capsule_offset
-from core.jit import inline, kernel
+from core.jit import inline, internal, kernel
+from core.lanes import if_less, load, spread, store
 
 _CLOSE = 0.04  # Metres within which a point counts as explained.
 _FACING = 0.03  # Metres of distance that weigh as much as edges at right angles to each other.
@@ -23,6 +24,7 @@ _REACHES = np.array(
         for end in CAPSULES[:, 1]
     ]
 )
+_BLOCK = 16  # Lanes.
 _SNUG = 0.02  # Metres within which the nearest capsule wins all the same.
 
 
@@ -31,19 +33,20 @@ def _robust(residual: float, scale: float) -> float:
     return 1 / (1 + (residual / scale) ** 2) ** 2  # Geman-McClure: a shadow or a bag soon counts for nothing.
 
 
-@kernel
+@internal
 def _nearest_capsules(points: np.ndarray, discs: np.ndarray) -> np.ndarray:
-    xs, ys, normal_xs, normal_ys = points[0], points[1], points[2], points[3]
-    costs, nearest = np.full(len(xs), np.inf), np.zeros(len(xs), dtype=np.int64)
-    for c in range(len(CAPSULES)):
-        a, b = CAPSULES[c, 0], CAPSULES[c, 1]
-        for n in range(len(xs)):
-            dx, dy, radius, _ = capsule_offset(xs[n], ys[n], discs, a, b)
+    nearest = np.empty(points.shape[1], np.float32)
+    for n in range(0, len(nearest), _BLOCK):
+        x, y = load(points, (0, n), _BLOCK), load(points, (1, n), _BLOCK)
+        normal_x, normal_y = load(points, (2, n), _BLOCK), load(points, (3, n), _BLOCK)
+        lowest, best = spread(np.float32(np.inf), _BLOCK), spread(np.float32(0), _BLOCK)
+        for c in range(len(CAPSULES)):
+            dx, dy, radius, _ = capsule_offset(x, y, discs, CAPSULES[c, 0], CAPSULES[c, 1])
             length = np.sqrt(dx * dx + dy * dy) + 1e-9
-            gap = min(length - radius, _SNUG + (length - radius - _SNUG) / _REACHES[c])
-            cost = gap + _FACING * (1 - (dx * normal_xs[n] + dy * normal_ys[n]) / length)
-            nearest[n] = c if cost < costs[n] else nearest[n]
-            costs[n] = min(cost, costs[n])
+            gap = min(length - radius, _SNUG + (length - radius - _SNUG) * (1 / _REACHES[c]))
+            cost = gap + _FACING * (1 - (dx * normal_x + dy * normal_y) / length)
+            lowest, best = min(lowest, cost), if_less(cost, lowest, c, best)
+        store(nearest, n, best)
     return nearest
 
 
@@ -54,7 +57,7 @@ def match_outline(outline: np.ndarray, discs: np.ndarray, bounds: tuple, depth: 
     Returns the curvature (3 S, 3 S) and the pull (3 S,) of a robust cost of the given scale, and the share of
     points that are explained. The picture reaches `bounds` to each side of its centre, in x and y.
     """
-    discs, points = depth * discs, np.empty((4, len(outline)))
+    discs, points = depth * discs, np.zeros((4, len(outline) + -len(outline) % _BLOCK), np.float32)
     for n in range(len(outline)):
         for i in range(4):
             points[i, n] = outline[n, i] * (depth if i < 2 else 1.0)
@@ -62,8 +65,10 @@ def match_outline(outline: np.ndarray, discs: np.ndarray, bounds: tuple, depth: 
         np.zeros((discs.size, discs.size), dtype=np.float32),
         np.zeros(discs.size, dtype=np.float32),
     )
-    slope, where, explained = np.empty(6), np.empty(6, dtype=np.int64), 0
-    for n, c in enumerate(_nearest_capsules(points, discs)):
+    slope, where, explained = np.empty(6), np.empty(6, dtype=np.uintp), 0
+    nearest = _nearest_capsules(points, discs)
+    for n in range(len(outline)):
+        c = int(nearest[n])
         dx, dy, radius, along = capsule_offset(
             points[0, n], points[1, n], discs, CAPSULES[c, 0], CAPSULES[c, 1]
         )
@@ -84,10 +89,10 @@ def match_outline(outline: np.ndarray, discs: np.ndarray, bounds: tuple, depth: 
 
     for s in _TIPS:
         x, y, radius = discs[s, 0], discs[s, 1], discs[s, 2]
-        if points.shape[1] == 0 or abs(x) > depth * bounds[0] or abs(y) > depth * bounds[1]:
+        if len(outline) == 0 or abs(x) > depth * bounds[0] or abs(y) > depth * bounds[1]:
             continue
         n, least = 0, np.inf
-        for candidate in range(points.shape[1]):
+        for candidate in range(len(outline)):
             distance = (points[0, candidate] - x) ** 2 + (points[1, candidate] - y) ** 2
             if distance < least:
                 n, least = candidate, distance
@@ -98,4 +103,4 @@ def match_outline(outline: np.ndarray, discs: np.ndarray, bounds: tuple, depth: 
                 pull[3 * s + i] -= weight * (outside + radius) * points[2 + i, n]
                 for j in range(2):
                     curvature[3 * s + i, 3 * s + j] += weight * points[2 + i, n] * points[2 + j, n]
-    return curvature, pull, explained / max(points.shape[1], 1)
+    return curvature, pull, explained / max(len(outline), 1)

@@ -6,7 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from core.jit import add_scaled, kernel
+from core.jit import internal, kernel
+from core.lanes import load, plus_product, spread, store
+from core.matrices import inverse, padded, times
 from core.tracking.evidence import Evidence
 from core.tracking.modes import Mode
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
@@ -14,6 +16,7 @@ from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 _TRUST = 0.2  # Weight of one frame's features against the dynamics' prediction.
 _STEPS = 2
 _AXES = 16  # The leading features, which hold most of what moves with the pose.
+_BLOCK = 32  # Lanes.
 _REWEIGH = 0.3  # The belief has weighed this frame already, so what a particle gains counts only in part.
 
 
@@ -56,45 +59,51 @@ class ParticleOptimiser:
         whiten = np.linalg.inv(np.linalg.cholesky(model.noise[framing, :, :size, :size]))[:, :_AXES]
         appearance, motion = model.spaces[space].appearance_in(framing, size), model.spaces[space].motion
         weights = appearance.weights.reshape(len(appearance.weights), N_VIEWS, -1).transpose(1, 2, 0)
-        return tuple(
-            np.ascontiguousarray(table, dtype=np.float64)
-            for table in (
-                model.states.latents,
-                model.states.spread,
-                appearance.centres.T,
-                whiten,
-                appearance.mean.reshape(N_VIEWS, -1),
-                appearance.kernel.variance * whiten @ weights,
-                motion.centres.T,
-                motion.kernel.variance * motion.weights.T,
-                motion.mean,
-                np.array([appearance.kernel.lengthscale, motion.kernel.lengthscale]),
-            )
+        return (
+            *(np.ascontiguousarray(table, float) for table in (model.states.latents, model.states.spread)),
+            padded(appearance.centres.T, _BLOCK, float),
+            np.ascontiguousarray(whiten, float),
+            np.ascontiguousarray(appearance.mean.reshape(N_VIEWS, -1), float),
+            padded(appearance.kernel.variance * whiten @ weights, _BLOCK, float),
+            padded(motion.centres.T, _BLOCK, float),
+            padded(motion.kernel.variance * motion.weights.T, _BLOCK, float),
+            np.ascontiguousarray(motion.mean, float),
+            np.array([appearance.kernel.lengthscale, motion.kernel.lengthscale]),
         )
 
 
-@kernel
-def _rbf(latent: np.ndarray, centres: np.ndarray, lengthscale: float, out: np.ndarray) -> None:
-    """The unit RBF kernel between a point and centres (Q, M)."""
-    out[:] = 0
-    for q in range(len(latent)):
-        coordinate = latent[q]
-        for m in range(len(out)):
-            out[m] += (centres[q, m] - coordinate) ** 2
-    rate = -1 / (2 * lengthscale**2)
-    for m in range(len(out)):
+@internal
+def _rbf(latent: np.ndarray, centres: np.ndarray, lengthscale: float) -> np.ndarray:
+    """The unit RBF kernel (M,) between a point and centres (Q, M)."""
+    cross = np.empty(centres.shape[1])
+    for m in range(0, len(cross), _BLOCK):
+        distance = spread(0.0, _BLOCK)
+        for q in range(len(latent)):
+            gap = load(centres, (q, m), _BLOCK) - latent[q]
+            distance = plus_product(distance, gap, gap)
         # exp(x) as the 256th power of a short series for exp(x / 256): unlike exp, it vectorises.
-        x = max(rate * out[m], -40.0) / 256
+        x = max(distance * (-1 / (2 * lengthscale**2)), -40.0) * (1 / 256)
         value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
         for _ in range(8):
             value *= value
-        out[m] = value
+        store(cross, m, value)
+    return cross
 
 
-@kernel
+@internal
+def _subtract(values: np.ndarray, other: np.ndarray) -> tuple:
+    """The difference, and its squared length."""
+    gap, square = np.empty(len(values)), 0.0
+    for i in range(len(values)):
+        gap[i] = values[i] - other[i]
+        square += gap[i] ** 2
+    return gap, square
+
+
+@internal
 def _descend(
     start: np.ndarray,
-    spread: float,
+    variance: float,
     seen: np.ndarray,
     centres: np.ndarray,
     weights: np.ndarray,
@@ -104,31 +113,35 @@ def _descend(
 
     Returns the latent point, and how much more probable it is than the start, as a logarithm.
     """
-    n_axes, n_centres = centres.shape
-    latent, cross, slopes = start.copy(), np.empty(n_centres), np.empty((n_axes, n_centres))
-    _rbf(latent, centres, lengthscale, cross)
-    steepness = 1 / lengthscale**2
+    n_axes, latent, cross = len(start), start.copy(), _rbf(start, centres, lengthscale)
+    # One Jacobian serves both steps, as a cell is far smaller than the lengthscale.
+    jacobian, slopes = np.empty((n_axes, len(seen))), np.empty(len(cross))
     for q in range(n_axes):
-        coordinate = latent[q]
-        for m in range(n_centres):
-            slopes[q, m] = cross[m] * (centres[q, m] - coordinate) * steepness
-    jacobian = slopes @ weights.T  # One serves both steps, as a cell is far smaller than the lengthscale.
-    residual = seen - weights @ cross
-    misfit = (residual**2).sum()
+        for m in range(0, len(cross), _BLOCK):
+            toward = (load(centres, (q, m), _BLOCK) - start[q]) * (1 / lengthscale**2)
+            store(slopes, m, load(cross, m, _BLOCK) * toward)
+        for i, slope in enumerate(times(weights, slopes)):
+            jacobian[q, i] = slope
+    residual, misfit = _subtract(seen, times(weights, cross))
     trust = _TRUST * min(1.0, 2 * len(seen) / (misfit + len(seen)))  # Student-t.
-    precision = trust * (jacobian @ jacobian.T)
+    precision = np.empty((n_axes, n_axes))
     for q in range(n_axes):
-        precision[q, q] += 1 / spread
-    covariance = np.linalg.inv(precision)
+        for r, product in enumerate(times(jacobian, jacobian[q])):
+            precision[q, r] = trust * product + (q == r) / variance
+    covariance, rest = inverse(precision), 0.0
     for remaining in range(_STEPS - 1, -1, -1):
-        step = covariance @ (trust * (jacobian @ residual) - (latent - start) / spread)
-        latent += step
+        gradient = times(jacobian, residual)
+        for q in range(n_axes):
+            gradient[q] = trust * gradient[q] - (latent[q] - start[q]) / variance
+        for q, step in enumerate(times(covariance, gradient)):
+            latent[q] += step
+            for i in range(len(seen)):  # This serves after the last step, which is tiny.
+                residual[i] -= step * jacobian[q, i]
         if remaining:
-            _rbf(latent, centres, lengthscale, cross)
-            residual = seen - weights @ cross
-        else:
-            residual -= step @ jacobian  # The last step is tiny.
-    return latent, (trust * (misfit - (residual**2).sum()) - ((latent - start) ** 2).sum() / spread) / 2
+            residual = _subtract(seen, times(weights, _rbf(latent, centres, lengthscale)))[0]
+    for i in range(len(seen)):
+        rest += residual[i] ** 2
+    return latent, (trust * (misfit - rest) - _subtract(latent, start)[1] / variance) / 2
 
 
 @kernel
@@ -150,22 +163,25 @@ def _optimise(
 ) -> tuple:
     """For particles in one space: the sums of weights, of weighted frames and of views; then each one."""
     latents, weights = np.empty((len(states), len(centres))), weights.copy()
-    cross, blend = np.empty(motion_centres.shape[1]), np.zeros(motion_centres.shape[1])
-    sin = cos = 0.0
+    blend = np.zeros(motion_centres.shape[1])
+    total = sin = cos = 0.0
     for p, state in enumerate(states):
         latent = cell_centres[state]
         if len(features):
             view = round(views[p] / VIEW_STEP) % N_VIEWS
-            seen = whiten[view] @ (features - feature_means[view])
+            seen = times(whiten[view], _subtract(features, feature_means[view])[0])
             latent, gain = _descend(
                 latent, cell_spreads[state], seen, centres, feature_weights[view], lengthscales[0]
             )
             weights[p] *= np.exp(_REWEIGH * min(max(gain, -10.0), 10.0))
         for q in range(len(latent)):
             latents[p, q] = latent[q]
-        _rbf(latent, motion_centres, lengthscales[1], cross)
-        add_scaled(blend, weights[p], cross)
+        cross = _rbf(latent, motion_centres, lengthscales[1])
+        for m in range(len(blend)):
+            blend[m] += weights[p] * cross[m]
+        total += weights[p]
         sin, cos = sin + weights[p] * np.sin(views[p]), cos + weights[p] * np.cos(views[p])
-    total = weights.sum()
-    frame = total * motion_mean + motion_weights @ blend  # Eq. 4.15, which is linear in the kernel.
+    frame = times(motion_weights, blend)  # Eq. 4.15, which is linear in the kernel.
+    for i in range(len(frame)):
+        frame[i] += total * motion_mean[i]
     return total, frame, complex(cos, sin), latents, weights

@@ -10,6 +10,7 @@ from core.body import motion
 from core.body.kinematics import articulate, lowest_sole
 from core.body.skeleton import OFFSETS, POSE_SIZE, pose_of
 from core.jit import inline, kernel
+from core.matrices import add_product, inverse, padded, times
 from core.tracking import body_image
 from core.tracking import corrections as fix
 from core.tracking.body_image import SCENE_SIZE, body_discs
@@ -35,7 +36,8 @@ _PATIENCE = 0.2  # on average over so many seconds.
 # Knees and elbows bend one way only: the sign that each entry of a pose must not go against.
 _HINGES = pose_of(left_knee=(1, 0, 0), right_knee=(1, 0, 0), left_elbow=(0, -1, 0), right_elbow=(0, 1, 0))
 _SIZE = len(fix.SDS)
-_BASIS = fix.BASIS.astype(np.float32)
+_BASIS = padded(fix.BASIS, 64, np.float32)  # Single precision halves the largest products.
+_HELD = 1e-14  # Added to each variance, because that of a calibrated tilt is zero.
 _DRIVERS = (fix.DRIFT_X, fix.DRIFT_Z, fix.PACE, fix.HEADING)  # What moves the pelvis over the floor.
 
 
@@ -123,7 +125,7 @@ def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
 
 @kernel
 def _scene(frame: np.ndarray, heading: float, state: np.ndarray) -> np.ndarray:
-    scene = fix.BASIS @ state
+    scene = times(fix.BASIS, state)
     for i in range(POSE_SIZE):
         scene[i] += frame[i]
         if scene[i] * _HINGES[i] < 0:
@@ -160,7 +162,8 @@ def _predict(
     for i in range(POSE_SIZE):
         jolt[i] = frame[i] - last_frame[i] - moved[POSE_SIZE + i]
     jolt[body_image.HEADING] = heading - last_heading - moved[motion.TURN_RATE]
-    leap, absorbed = jolt @ jolt > _LEAP**2, absorb / (1 + jolt @ jolt / _HEEDED**2)
+    square = times(jolt.reshape(1, SCENE_SIZE), jolt)[0]
+    leap, absorbed = square > _LEAP**2, absorb / (1 + square / _HEEDED**2)
 
     link, noise, state = np.zeros(_SIZE + 8), np.empty(_SIZE), state.copy()
     for i in range(_SIZE):
@@ -212,21 +215,33 @@ def _correct(
     """The measurement update, linearised at `around`: state, covariance, information, pull, explained."""
     discs, by_scene, depth = body_discs(_scene(frame, heading, around))
     curvature, by_discs, explained = match_outline(outline, discs, bounds, depth, reach)
-    jacobian, trust = by_scene.reshape(discs.size, SCENE_SIZE) @ _BASIS, weight * depth / _POINT_SD**2
-    single = jacobian.T @ (curvature @ jacobian)  # Single precision halves the largest products.
-    information, pull = np.empty((_SIZE, _SIZE)), trust * (by_discs @ jacobian)
+    jacobian = np.zeros((discs.size, _BASIS.shape[1]), np.float32)
+    add_product(jacobian, by_scene.reshape(discs.size, SCENE_SIZE), _BASIS)
+    bent, single = np.zeros_like(jacobian), np.zeros((_SIZE, _BASIS.shape[1]), np.float32)
+    add_product(bent, curvature, jacobian)
+    across = np.empty((_SIZE, discs.size), np.float32)
+    for k in range(discs.size):
+        bent[k, _SIZE] = by_discs[k]  # The pull rides in a spare column.
+        for i in range(_SIZE):
+            across[i, k] = jacobian[k, i]
+    add_product(single, across, bent)
+
+    trust, information, prior = weight * depth / _POINT_SD**2, np.empty((_SIZE, _SIZE)), covariance.copy()
     for i in range(_SIZE):
+        prior[i, i] += _HELD
+    precision, pull = inverse(prior), np.empty(_SIZE)
+    for i in range(_SIZE):
+        pull[i] = around[i] - predicted[i]
         for j in range(_SIZE):
             information[i, j] = trust * depth * single[i, j]
-    pull += information @ (around - predicted)
-    mixed = covariance @ information
+            precision[i, j] += information[i, j]
+    pull, posterior = times(information, pull), inverse(precision)
     for i in range(_SIZE):
-        mixed[i, i] += 1
-    solved = np.linalg.solve(mixed, covariance)
-    for i in range(_SIZE):  # Rounding would make it ever less symmetric.
-        for j in range(i + 1):
-            mixed[i, j] = mixed[j, i] = (solved[i, j] + solved[j, i]) / 2
-    return predicted + mixed @ pull, mixed, information, pull, explained
+        pull[i] += trust * single[i, _SIZE]
+    state = times(posterior, pull)
+    for i in range(_SIZE):
+        state[i] += predicted[i]
+    return state, posterior, information, pull, explained
 
 
 @kernel
@@ -240,9 +255,9 @@ def _look_back(
 ) -> tuple:
     """The smoothed state, and the adjoint for the frame before."""
     total = pull + adjoint
-    total -= information @ (covariance @ total)
+    total -= times(information, times(covariance, total))
     earlier = link[:_SIZE] * total
     for axis in range(2):
         for k, driver in enumerate(_DRIVERS):
             earlier[driver] += _driving(link, axis, k) * total[axis]
-    return state + covariance @ adjoint, earlier
+    return state + times(covariance, adjoint), earlier

@@ -67,9 +67,8 @@ def sight(time: float, silhouette: Silhouette, model: MotionModel) -> Sighting:
     lean = -x * math.sin(pitch) / (math.cos(pitch) + y * math.sin(pitch)) - (
         lens.mount.roll if lens.mount else 0
     )
-    touches = (left == 0, top == 0, right == lens.width, bottom == lens.height)
     impressions, percept, extents, cuts = _look(
-        senses.network.eye, silhouette.mask, lean, math.hypot(1, x), touches
+        senses.network.eye, silhouette.mask, lean, math.hypot(1, x), silhouette.touches
     )
     described = impressions
     if senses.descriptor != LEARNED:

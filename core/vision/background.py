@@ -10,8 +10,8 @@ import numpy as np
 
 from core.jit import kernel
 from core.vision import lighting
-from core.vision.boxes import Box, region, whole
-from core.vision.subtraction import BLACK, changes
+from core.vision.boxes import Box, region, whole, widened
+from core.vision.subtraction import BLACK, NARROWEST, STRONG, changes
 
 SQUARE = np.ones((3, 3), np.uint8)
 ANOTHER_SCENE = 0.5  # The share of a picture that differs.
@@ -86,11 +86,16 @@ class Background:
         )
 
     def changes(self, picture: np.ndarray, box: Box, row_step: int = 1) -> np.ndarray:
-        return changes(picture, self.picture, self.restlessness, self.exposure, box, row_step)
+        return self._changes(picture, self.picture, self.exposure, box, row_step)
 
     def moved(self, picture: np.ndarray, earlier: np.ndarray, box: Box) -> np.ndarray:
         """As `changes`, but since an earlier picture."""
-        return changes(picture, earlier, self.restlessness, (1.0, 0.0, 0.0), box, 1)
+        return self._changes(picture, earlier, (1.0, 0.0, 0.0), box, 1)
+
+    def _changes(self, picture: np.ndarray, other: np.ndarray, exposure: tuple, box: Box, step: int) -> np.ndarray:
+        wide = widened(box, NARROWEST, picture.shape)
+        found = changes(picture, other, self.restlessness, exposure, wide, step)
+        return found if wide == box else found[:, box[0] - wide[0] : box[2] - wide[0]].copy()
 
     def follow_camera(self, homography: np.ndarray, picture: np.ndarray) -> None:
         """Follow the camera to `picture`, which also supplies what has come into view."""
@@ -102,9 +107,16 @@ class Background:
         """Where `free` (H, W) is 1, a running median takes a step of some levels, and gaps are filled."""
         if self.exposure[0] < _DIMMEST:
             return
-        _learn(self.picture, self.known, picture, free, self.exposure, step)
-        self._sights = (self._sights + 1) * free
-        self.known |= self._sights >= _FEWEST_SIGHTS
+        _learn(self.picture, self.known, self._sights, picture, free, self.exposure, step)
+
+    def adopt_what_stays(self, picture: np.ndarray, earlier: np.ndarray, free: np.ndarray) -> None:
+        """Learn at once what differs strongly but has not moved, such as a caption."""
+        strong = cv2.bitwise_and((self.changes(picture, whole(picture.shape)) == STRONG).view(np.uint8), free)
+        x, y, width, height = cv2.boundingRect(strong)
+        if height:
+            box = x, y, x + width, y + height
+            strong[region(box)] &= self.moved(picture, earlier, box) == 0
+            self.learn(picture, strong, 255)
 
     def differences(self, picture: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
         """Over a box: how far luma and chroma are off (2, H, W), and 1 where that is marked (H, W)."""
@@ -134,9 +146,7 @@ class Background:
         self._tolerated += more
 
     def calm_down(self) -> None:
-        less = np.minimum(np.minimum(self._tolerated, self.restlessness), 1)
-        self.restlessness -= less
-        self._tolerated -= less
+        _wear_off(self.restlessness.reshape(-1), self._tolerated.reshape(-1))
 
     def replace(self, picture: np.ndarray, where: np.ndarray) -> None:
         """Where a 0/1 mask (H, W) says, forget what was there and how it moved."""
@@ -175,15 +185,35 @@ def _sort_pixels(samples: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 
 @kernel
+def _wear_off(restlessness: np.ndarray, tolerated: np.ndarray) -> None:
+    for i in range(len(tolerated)):
+        less = np.uint8((tolerated[i] > 0) & (restlessness[i] > 0))
+        restlessness[i], tolerated[i] = restlessness[i] - less, tolerated[i] - less
+
+
+@kernel
 def _learn(
-    empty: np.ndarray, known: np.ndarray, picture: np.ndarray, free: np.ndarray, exposure: tuple, step: int
+    empty: np.ndarray,
+    known: np.ndarray,
+    sights: np.ndarray,
+    picture: np.ndarray,
+    free: np.ndarray,
+    exposure: tuple,
+    step: int,
 ) -> None:
-    f, seen, allowed = np.float32, known.reshape(-1), free.reshape(-1)
-    for plane in range(3):
-        scale = f(1 / exposure[0] if plane == 0 else 1)
-        offset = f(BLACK * (1 - scale) if plane == 0 else -exposure[plane]) + f(0.5)
-        old, new = empty[plane].reshape(-1), picture[plane].reshape(-1)
-        for i in range(len(old)):
-            gap = np.floor(min(max(scale * f(new[i]) + offset, f(0)), f(255))) - f(old[i])
-            most = f(allowed[i]) * (f(step) if seen[i] else f(255)) * f(abs(gap) > f(_DEAD_BAND))
-            old[i] = np.uint8(np.int32(f(old[i]) + min(max(gap, -most), most)))
+    f = np.float32
+    for row in range(len(free)):
+        seen, allowed, counts, any_free = known[row], free[row], sights[row], np.uint8(0)
+        for i in range(len(allowed)):
+            any_free = np.uint8(any_free | allowed[i])
+        for plane in range(3 if any_free else 0):
+            scale = f(1 / exposure[0] if plane == 0 else 1)
+            offset = f(BLACK * (1 - scale) if plane == 0 else -exposure[plane]) + f(0.5)
+            old, new = empty[plane, row], picture[plane, row]
+            for i in range(len(old)):
+                gap = np.floor(min(max(scale * f(new[i]) + offset, f(0)), f(255))) - f(old[i])
+                most = f(allowed[i]) * (f(step) if seen[i] else f(255)) * f(abs(gap) > f(_DEAD_BAND))
+                old[i] = np.uint8(np.int32(f(old[i]) + min(max(gap, -most), most)))
+        for i in range(len(allowed)):
+            counts[i] = np.uint8(min(counts[i], np.uint8(_FEWEST_SIGHTS)) + np.uint8(1)) * allowed[i]
+            seen[i] |= counts[i] >= _FEWEST_SIGHTS

@@ -47,6 +47,12 @@ def around(box: Box, share: float, shape: tuple[int, ...]) -> Box:
     return common((box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin), whole(shape))
 
 
+def widened(box: Box, least: int, shape: tuple[int, ...]) -> Box:
+    """At least so wide, within a picture of shape (..., H, W)."""
+    left = max(min(box[0], shape[-1] - least), 0)
+    return left, box[1], max(box[2], min(left + least, shape[-1])), box[3]
+
+
 def whole(shape: tuple[int, ...]) -> Box:
     return 0, 0, shape[-1], shape[-2]
 

@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from core.camera import Lens
+from core.jit import kernel
 from core.vision.background import SQUARE, Background, steepness
-from core.vision.boxes import Box, apart, around, overlaps, region, scaled, share_within, whole
+from core.vision.boxes import Box, apart, around, overlaps, region, scaled, share_within, whole, widened
 from core.vision.people import Roster
 from core.vision.silhouette import Silhouette, covered_by, find_figures
-from core.vision.subtraction import STRONG, peel_shadows
-from core.vision.trimming import trim_blur, without_cast_shadow
+from core.vision.subtraction import NARROWEST, changes, peel_shadows
+from core.vision.trimming import trim_blur, vote, without_cast_shadow
 
 GHOST = 0.7  # The ghostliness of an outline that somebody has left behind.
 HAUNTED = 0.15  # That of one who is partly in the background.
@@ -65,14 +66,10 @@ class BackgroundFinder:
         # A sliver of somebody at the picture's side has too little outline to judge by.
         if not largest or 0 < largest.left < self._lens.width - largest.mask.shape[1]:
             self.haunting += 0.3 * (share - self.haunting)
-        free, everywhere = _clear_of(ghostly, picture.shape), whole(picture.shape)
+        free = _clear_of(ghostly, picture.shape)
         background.learn(picture, free, 1)
         if background.misfit and self._earlier is not None:
-            # What has come to stay, such as a caption, is scenery by the time that somebody gets near it.
-            settled = background.moved(picture, self._earlier, everywhere) == 0
-            background.learn(
-                picture, free & settled & (background.changes(picture, everywhere) == STRONG), 255
-            )
+            background.adopt_what_stays(picture, self._earlier, free)
         background.calm_down()
 
     def _ghosts_in(
@@ -106,16 +103,20 @@ def subtract(
 ) -> list[Silhouette]:
     """The figures in and around some places."""
     figures = []
-    for box in apart(around(place, 0.2, picture.shape) for place in places):
-        changed = background.changes(picture, box)
-        mask = peel_shadows(changed, picture[0], background.picture[0], background.restlessness[0], *box[:2])
-        # A vote among neighbours drops specks and seals the places where clothes match the scene.
+    for box in apart(widened(around(place, 0.2, picture.shape), NARROWEST, picture.shape) for place in places):
         tallest = max(place[3] - place[1] for place in places if overlaps(place, box))
-        side = 2 * min(round(tallest / 100), 3) + 1
-        votes = cv2.boxFilter(mask, -1, (side, side), normalize=False)
-        if rough := Silhouette.cropped((votes > int(0.45 * side**2)).view(np.uint8), box, lens):
-            figures += find_figures(trim_blur(rough, picture, background), lens, rough.box[:2])
+        scene = background.picture, background.restlessness, background.exposure
+        figures += find_figures(_foreground(picture, *scene, box, min(round(tallest / 100), 3)), lens, box[:2])
     return [without_cast_shadow(figure, picture, background) for figure in figures]
+
+
+@kernel
+def _foreground(
+    picture: np.ndarray, empty: np.ndarray, restlessness: np.ndarray, exposure: tuple, box: tuple, reach: int
+) -> np.ndarray:
+    changed = changes(picture, empty, restlessness, exposure, box, 1)
+    mask = peel_shadows(changed, picture[0], empty[0], restlessness[0], box[0], box[1])
+    return trim_blur(vote(mask, reach), picture[0], empty[0], exposure[0], box[0], box[1])
 
 
 def is_litter(figure: Silhouette, picture: np.ndarray, background: Background) -> bool:

@@ -159,7 +159,8 @@ class Extractor:
         self._by_background.haunting = 1.0 if found.verdict is Verdict.OCCUPIED else 0.0
 
     def _hint(self, picture: np.ndarray, camera: CameraWatch) -> Hint | None:
-        if np.count_nonzero(picture[0, ::16, ::16] > _DARK) < 0.02 * picture[0, ::16, ::16].size:
+        lit = picture[0, 16::32, 16::32] > _DARK
+        if np.count_nonzero(lit) < 0.02 * lit.size:
             return Hint.DARK
         if not self._background and not self._by_network:
             return Hint.LEARNING

@@ -22,15 +22,15 @@ def grid_outside(people: Sequence[Box], shape: tuple[int, ...]) -> tuple[np.ndar
 def _grid_outside(people: np.ndarray, height: int, width: int) -> tuple:
     rows, columns = np.empty(_GRID**2, np.int64), np.empty(_GRID**2, np.int64)
     free, taken = 0, _GRID**2
-    for i in range(_GRID**2):
-        row = (2 * (i // _GRID) + 1) * height // (2 * _GRID)
-        column = (2 * (i % _GRID) + 1) * width // (2 * _GRID)
-        covered = False
-        for box in people:
-            covered |= box[0] <= column < box[2] and box[1] <= row < box[3]
-        at = taken - 1 if covered else free
-        rows[at], columns[at] = row, column
-        free, taken = free + (not covered), taken - covered
+    for down in range(_GRID):
+        for across in range(_GRID):
+            row, column = (2 * down + 1) * height // (2 * _GRID), (2 * across + 1) * width // (2 * _GRID)
+            covered = False
+            for p in range(len(people)):
+                covered |= (people[p, 0] <= column < people[p, 2]) & (people[p, 1] <= row < people[p, 3])
+            at = np.uintp(taken - 1 if covered else free)
+            rows[at], columns[at] = row, column
+            free, taken = free + (not covered), taken - covered
     count = free if free > 2 * _GRID else _GRID**2
     return rows[:count], columns[:count]
 
@@ -43,26 +43,29 @@ def exposure(
 
     They are medians, by histogram. Gains are counted in steps of 1/100.
     """
-    counts = np.zeros((3, 512), dtype=np.int64)
+    points, counts = np.empty((8, len(rows))), np.zeros((3, 512), dtype=np.int16)
+    for k in range(len(rows)):  # Nothing else in this loop, so that many reads from memory overlap.
+        row, column = np.uintp(rows[k]), np.uintp(columns[k])
+        for plane in range(3):
+            points[plane, k], points[3 + plane, k] = picture[plane, row, column], empty[plane, row, column]
+        points[6, k], points[7, k] = restlessness[0, row, column], restlessness[1, row, column]
+    y, u, v, y0, u0, v0 = points[0], points[1], points[2], points[3], points[4], points[5]
     for k in range(len(rows)):
-        now, then = picture[:, rows[k], columns[k]], empty[:, rows[k], columns[k]]
-        ratio = max(float(now[0]) - BLACK, 4.0) / max(float(then[0]) - BLACK, 4.0)
-        counts[0, min(int(100 * ratio + 0.5), 511)] += 1
-        for plane in (1, 2):
-            counts[plane, 256 + np.int64(now[plane]) - np.int64(then[plane])] += 1
+        ratio = max(y[k] - BLACK, 4.0) / max(y0[k] - BLACK, 4.0)
+        counts[0, np.uintp(min(100 * ratio + 0.5, 511))] += 1
+        counts[1, np.uintp(256 + u[k] - u0[k])] += 1
+        counts[2, np.uintp(256 + v[k] - v0[k])] += 1
     medians = np.zeros(3)
     for plane in range(3):
-        below = 0
-        for level in range(512):
+        level, below = 0, np.int64(counts[plane, 0])
+        while 2 * below < len(rows):
+            level += 1
             below += counts[plane, level]
-            medians[plane] += 2 * below < len(rows)
+        medians[plane] = level
     gain, shift_u, shift_v, misfits = max(medians[0], 1) / 100, medians[1] - 256, medians[2] - 256, 0
     for k in range(len(rows)):
-        now, then = picture[:, rows[k], columns[k]], empty[:, rows[k], columns[k]]
-        expected = gain * (float(then[0]) - BLACK)
-        tint = abs(float(now[1]) - float(then[1]) - shift_u) + abs(float(now[2]) - float(then[2]) - shift_v)
-        luma, chroma = restlessness[:, rows[k], columns[k]]
-        misfits += abs(float(now[0]) - BLACK - expected) > 6 + 0.05 * expected + luma or tint > 6 + chroma
+        expected, tint = gain * (y0[k] - BLACK), abs(u[k] - u0[k] - shift_u) + abs(v[k] - v0[k] - shift_v)
+        misfits += (abs(y[k] - BLACK - expected) > 6 + 0.05 * expected + points[6, k]) | (tint > 6 + points[7, k])
     return (gain, shift_u, shift_v), misfits / len(rows)
 
 

@@ -4,10 +4,14 @@ from functools import cache
 
 import numpy as np
 
-from core.jit import kernel
+from core.jit import inline, kernel
+from core.lanes import Lanes, load, plus_product, store
+from core.matrices import padded
+from core.vision.runs import runs_of
 
 _REACH = 8.0  # Standard deviations that the table of powers covers; pixels beyond it are left out.
 _STEPS = 2048
+_POWERS = 16  # Lanes, and so one more than the highest order.
 
 # The head of what alt_moments returns. Pixels, with v down.
 AREA, MEAN_U, MEAN_V, SD_U, SD_V = range(5)
@@ -26,8 +30,8 @@ def alt_moments(mask: np.ndarray, order: int, taper: float = np.inf, lean: float
     Each pixel counts as a unit square. A finite taper weighs it by exp(-(u^2 + v^2) / (2 taper^2)), which
     keeps stray pixels far out from ruling the high orders. `lean` is the du/dv of what should be upright.
     """
-    if mask.ndim != 2:
-        raise ValueError(f"Need a mask (H, W), got {mask.shape}")
+    if mask.ndim != 2 or not 2 <= order < _POWERS:
+        raise ValueError(f"Need a mask (H, W) and an order from 2 to {_POWERS - 1}, got {mask.shape}, {order}")
     runs = find_runs(np.ascontiguousarray(mask, dtype=np.uint8), lean)
     extents = run_extents(runs)
     moments = run_moments(runs, extents, *moment_tables(order, taper), taper)
@@ -41,26 +45,19 @@ def moment_tables(order: int, taper: float) -> tuple[np.ndarray, np.ndarray]:
     step = 2 * _REACH / _STEPS
     u = -_REACH + step * (np.arange(_STEPS)[:, None] + 0.5)
     areas = step * u ** np.arange(order + 1) * np.exp(-((u / taper) ** 2) / 2)
-    return np.vstack([np.zeros(order + 1), areas.cumsum(axis=0)]), np.array(exponents(order))
+    integrals = np.vstack([np.zeros(order + 1), areas.cumsum(axis=0)])
+    return padded(integrals, _POWERS, float), np.array(exponents(order))
 
 
 @kernel
 def find_runs(mask: np.ndarray, lean: float) -> np.ndarray:
     """(R, 3): the row, and the left and right edge, of each horizontal run, with the lean sheared away."""
-    height, width = mask.shape
-    runs, count = np.empty((height * ((width + 1) // 2), 3)), 0
-    for row in range(height):
-        column = 0
-        while column < width:
-            if mask[row, column]:
-                start = column
-                while column < width and mask[row, column]:
-                    column += 1
-                runs[count, 0] = row
-                runs[count, 1], runs[count, 2] = start - 0.5 - lean * row, column - 0.5 - lean * row
-                count += 1
-            column += 1
-    return runs[:count]
+    upright = runs_of(mask)
+    runs = np.empty((len(upright), 3))
+    for r in range(len(runs)):
+        row, shift = upright[r, 0], 0.5 + lean * upright[r, 0]
+        runs[r, 0], runs[r, 1], runs[r, 2] = row, upright[r, 1] - shift, upright[r, 2] - shift
+    return runs
 
 
 @kernel
@@ -78,27 +75,25 @@ def run_extents(runs: np.ndarray) -> np.ndarray:
     return np.array((area, mean_u, mean_v, sd_u, sd_v))
 
 
+@inline
+def _integral(integrals: np.ndarray, u: float) -> Lanes:
+    place = min(max((u + _REACH) * (_STEPS / (2 * _REACH)), 0.0), _STEPS - 1e-6)
+    low, high = load(integrals, (int(place), 0), _POWERS), load(integrals, (int(place) + 1, 0), _POWERS)
+    return plus_product(low, place - int(place), high - low)
+
+
 @kernel
 def run_moments(
     runs: np.ndarray, extents: np.ndarray, integrals: np.ndarray, powers: np.ndarray, taper: float
 ) -> np.ndarray:
     area, mean_u, mean_v, sd_u, sd_v = extents
-    size = integrals.shape[1]
-    sums, across = np.zeros((size, size)), np.empty(size)
+    sums = np.zeros((powers[-1, 0] + 1, _POWERS))
     for r in range(len(runs)):
-        across[:] = 0
-        for edge in (1, 2):
-            place = ((runs[r, edge] - mean_u) / sd_u + _REACH) * (_STEPS / (2 * _REACH))
-            place = min(max(place, 0.0), _STEPS - 1e-6)
-            below, sign = int(place), 2 * edge - 3
-            for p in range(size):
-                low, high = integrals[below, p], integrals[below + 1, p]
-                across[p] += sign * (low + (place - below) * (high - low))
-        v = (runs[r, 0] - mean_v) / sd_v
+        left, right, v = (runs[r, 1] - mean_u) / sd_u, (runs[r, 2] - mean_u) / sd_u, (runs[r, 0] - mean_v) / sd_v
+        across = _integral(integrals, right) - _integral(integrals, left)
         weight = np.exp(-((v / taper) ** 2) / 2) * sd_u / area
-        for q in range(size):
-            for p in range(size - q):
-                sums[q, p] += weight * across[p]
+        for q in range(len(sums)):
+            store(sums, (q, 0), plus_product(load(sums, (q, 0), _POWERS), weight, across))
             weight *= v
 
     out = np.empty(len(powers))

@@ -10,6 +10,8 @@ import numpy as np
 from core.camera import Lens
 from core.jit import kernel
 from core.vision.boxes import Box, around, common, overlaps, region, union
+from core.vision.features import edge_cuts
+from core.vision.runs import paint, pieces_of
 
 SMALLEST = 0.1  # Of the frame's shorter side: a person must be this tall.
 _MOST_PIECES = 48
@@ -54,16 +56,15 @@ class Silhouette:
     def box(self) -> Box:
         return self.left, self.top, self.left + self.mask.shape[1], self.top + self.mask.shape[0]
 
+    @property
+    def touches(self) -> tuple[bool, bool, bool, bool]:
+        """The picture's left, top, right and bottom edge."""
+        left, top, right, bottom = self.box
+        return left == 0, top == 0, right == self.lens.width, bottom == self.lens.height
+
     def cut_off(self) -> float:
         """How much of the outline is the picture's edge, in heights of the silhouette."""
-        left, top, right, bottom = self.box
-        edges = (
-            (left == 0, self.mask[:, 0]),
-            (top == 0, self.mask[0]),
-            (right == self.lens.width, self.mask[:, -1]),
-            (bottom == self.lens.height, self.mask[-1]),
-        )
-        return sum(np.count_nonzero(pixels) for touches, pixels in edges if touches) / len(self.mask)
+        return sum(edge_cuts(self.mask, self.touches)) / len(self.mask)
 
 
 def covered_by(people: Sequence[Silhouette], shape: tuple[int, ...]) -> np.ndarray:
@@ -79,24 +80,19 @@ def find_figures(
     foreground: np.ndarray, lens: Lens, corner: tuple[int, int] = (0, 0), fewest_rows: int = 20
 ) -> list[Silhouette]:
     """All that could be a person, in a 0/1 mask of the picture from `corner` on."""
-    x, y, width, height = cv2.boundingRect(foreground)
-    least = max(SMALLEST * min(lens.width, lens.height), fewest_rows)
-    if height < least:
-        return []
-    left, top = corner[0] + x, corner[1] + y
-    count, labels = cv2.connectedComponents(foreground[y : y + height, x : x + width])
-    stats = _measured(labels, count)
-    largest = 1 + np.argsort(-stats[1:, 4], kind="stable")[:_MOST_PIECES]
+    least, (left, top) = max(SMALLEST * min(lens.width, lens.height), fewest_rows), corner
+    runs, labels, measured = pieces_of(np.ascontiguousarray(foreground), 1)
+    largest = np.argsort(-measured[:, 4], kind="stable")[:_MOST_PIECES]
     pieces = [
-        _Blob([label], (left + a, top + b, left + c, top + d), area)
-        for label, (a, b, c, d, area) in zip(largest.tolist(), stats[largest].tolist(), strict=True)
+        _Blob([label], (a, b, c, d), area)
+        for label, (a, b, c, d, area) in zip(largest.tolist(), measured[largest].tolist(), strict=True)
         if c - a < max(_BANNER * (d - b), lens.width / 4)
     ]
     figures = []
     for blob in [blob for blob in _join(pieces) if blob.could_be_person(least, lens)][:_MOST_FIGURES]:
-        mask = _mended(labels[region(blob.box, (left, top, 0, 0))], blob.labels, count)
+        mask = _mended(*_bridged(runs, labels, np.array(blob.labels), blob.box))
         _fill_bands(mask)
-        figures.append(Silhouette(mask, *blob.box[:2], lens))
+        figures.append(Silhouette(mask, left + blob.box[0], top + blob.box[1], lens))
     return figures
 
 
@@ -142,58 +138,53 @@ def _join(pieces: list[_Blob]) -> list[_Blob]:
     return groups
 
 
-@kernel
-def _measured(labels: np.ndarray, count: int) -> np.ndarray:
-    """Each label's box and area, (count, 5). Going by runs is several times faster than OpenCV's own."""
-    stats = np.zeros((count, 5), np.int64)
-    stats[:, :2] = labels.size
-    for row in range(len(labels)):
-        line, start = labels[row], 0
-        for end in range(1, len(line) + 1):
-            if end == len(line) or line[end] != line[start]:
-                piece = stats[line[start]]
-                piece[0], piece[1] = min(piece[0], start), min(piece[1], row)
-                piece[2], piece[3], piece[4] = max(piece[2], end), row + 1, piece[4] + end - start
-                start = end
-    return stats
-
-
-def _mended(labels: np.ndarray, pieces: list[int], count: int) -> np.ndarray:
-    """The pieces as one 0/1 mask. Above the knees, bridges side by side merge, and lone threads go."""
-    if len(pieces) == 1:
-        return (labels == pieces[0]).view(np.uint8)
-    chosen = np.zeros(count, dtype=np.bool_)
-    chosen[pieces] = True
-    mask, bridges = _bridged(labels.copy(), chosen)
+def _mended(mask: np.ndarray, bridges: np.ndarray, highest_bridge: int) -> np.ndarray:
+    """Above the knees, bridges side by side merge, and lone threads go."""
+    if highest_bridge == len(mask):
+        return mask
     trunk = bridges[: round(_KNEES * len(mask))]
-    for operation, share in ((cv2.MORPH_CLOSE, 0.1), (cv2.MORPH_OPEN, 0.03)):
-        if not trunk.any():
-            break
-        across = np.ones((1, 2 * round(share * len(mask) / 2) + 1), np.uint8)
-        trunk[:] = cv2.morphologyEx(trunk, operation, across, borderValue=0)
+    if highest_bridge < len(trunk):
+        for operation, share in ((cv2.MORPH_CLOSE, 0.1), (cv2.MORPH_OPEN, 0.03)):
+            across = np.ones((1, 2 * round(share * len(mask) / 2) + 1), np.uint8)
+            trunk[:] = cv2.morphologyEx(trunk, operation, across, borderValue=0)
     return mask | bridges
 
 
 @kernel
-def _bridged(labels: np.ndarray, chosen: np.ndarray) -> tuple:
-    """The chosen pieces, and bridges where one lies just above another: clothes matched the scene."""
-    mask, bridges = np.zeros((2, *labels.shape), dtype=np.uint8)
-    last_label, last_row = np.zeros((2, labels.shape[1]), dtype=np.int64)
-    for row in range(len(labels)):
-        for column in range(labels.shape[1]):
-            label = labels[row, column]
-            if chosen[label]:
-                if 0 != last_label[column] != label and row - last_row[column] < _LONGEST_BRIDGE * len(mask):
-                    bridges[last_row[column] : row, column] = 1
-                mask[row, column], last_label[column], last_row[column] = 1, label, row
-    return mask, bridges
+def _bridged(runs: np.ndarray, labels: np.ndarray, pieces: np.ndarray, box: tuple) -> tuple:
+    """Over a box: the pieces; bridges where one lies just above another, as clothes matched the scene; and
+    the first row that has a bridge.
+    """
+    left, top, right, bottom = box
+    mask, bridges = np.zeros((bottom - top, right - left), np.uint8), np.zeros((bottom - top, right - left), np.uint8)
+    chosen, highest = np.zeros(len(runs), np.bool_), len(mask)
+    for piece in pieces:
+        chosen[piece] = True
+    last_label, last_row = np.full(right - left, -1), np.zeros(right - left, np.int64)
+    for r in range(len(runs)):
+        if not chosen[labels[r]]:
+            continue
+        label, row, start, end = np.int64(labels[r]), runs[r, 0] - top, runs[r, 1] - left, runs[r, 2] - left
+        paint(mask, row, start, end)
+        for column in range(np.uintp(start), np.uintp(end if len(pieces) > 1 else start)):
+            if -1 != last_label[column] != label and row - last_row[column] < _LONGEST_BRIDGE * len(mask):
+                highest = min(highest, last_row[column])
+                for between in range(last_row[column], row):
+                    bridges[between, column] = 1
+            last_label[column], last_row[column] = label, row
+    return mask, bridges, highest
 
 
+@kernel
 def _fill_bands(mask: np.ndarray) -> None:
     """Fill holes that lie across the body. The real ones, between limbs, stand upright."""
-    contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    for contour, parent in zip(contours, hierarchy[0, :, 3].tolist(), strict=True):
-        if parent >= 0:
-            _, _, width, height = cv2.boundingRect(contour)
-            if width > 0.8 * height:
-                cv2.fillPoly(mask, [contour], (1,))
+    empty = mask.copy()
+    flat = empty.reshape(-1)
+    for i in range(len(flat)):
+        flat[i] = flat[i] == 0
+    runs, labels, gaps = pieces_of(empty, np.int64(0))
+    for r in range(len(runs)):
+        left, top, right, bottom = gaps[labels[r], 0], gaps[labels[r], 1], gaps[labels[r], 2], gaps[labels[r], 3]
+        enclosed = min(left, top, mask.shape[1] - right, len(mask) - bottom) > 0
+        if enclosed and right - left + 2 > 0.8 * (bottom - top + 2):
+            paint(mask, runs[r, 0], runs[r, 1], runs[r, 2])

@@ -3,33 +3,36 @@
 import numpy as np
 
 from core.jit import inline, kernel
+from core.lanes import Lanes, any_above, if_less, load, shuffled, spread, store
+from core.vision.runs import runs_of
 
 BLACK = 16  # Video levels start here.
 FAINT, STRONG = 1, 2  # A faint change could be a shadow or a reflection; a strong one could not.
 _LUMA_NOISE, _LUMA_SHARE, _CHROMA_NOISE = 6.0, 0.05, 5.0
 _DARKEST_SHADOW, _BRIGHTEST_REFLECTION, _REFLECTED_CHROMA = 0.25, 1.15, 8.0
-_EDGE, _EDGE_SHARE = (
-    7.0,
-    0.07,
-)  # Levels across two pixels that make a sharp edge, and a share of the brightness.
+# Levels across two pixels that make a sharp edge, and a share of the brightness.
+_EDGE, _EDGE_SHARE = 7.0, 0.07
+NARROWEST = 16  # Columns that are worked on at once. The last block of a row overlaps the one before.
+_LEFTWARD, _RIGHTWARD = (0, *range(NARROWEST - 1)), (*range(1, NARROWEST), NARROWEST - 1)
 
 
 @inline
-def _compare(y: int, u: int, v: int, y0: int, u0: int, v0: int, restless: tuple, exposure: tuple) -> np.uint8:
-    f = np.float32
-    now, then = max(f(y) - f(BLACK), f(1)), max((f(y0) - f(BLACK)) * f(exposure[0]), f(1))
-    dimming = min(
-        max((now + f(BLACK)) / (then + f(BLACK)), f(0.6)), f(1)
-    )  # A shadow takes colour away with the light.
-    du = f(u) - f(exposure[1] + 128) - (f(u0) - f(128)) * dimming
-    dv = f(v) - f(exposure[2] + 128) - (f(v0) - f(128)) * dimming
-    chroma, slack = du * du + dv * dv, max(f(restless[0]) * f(0.2), f(restless[1]) - f(2))
-    luma_changed = abs(now - then) > f(_LUMA_NOISE) + f(_LUMA_SHARE) * then + f(restless[0])
-    changed = luma_changed | (chroma > (f(_CHROMA_NOISE) + slack) ** 2)
-    beyond_light = luma_changed & (
-        (now < f(_DARKEST_SHADOW) * then) | (now > f(_BRIGHTEST_REFLECTION) * then)
-    )
-    return np.uint8(changed) + np.uint8(beyond_light | (chroma > (f(_REFLECTED_CHROMA) + slack) ** 2))
+def _planes(picture: np.ndarray, row: int, x: int) -> tuple:
+    y, u = load(picture, (0, row, x), NARROWEST), load(picture, (1, row, x), NARROWEST)
+    return y - BLACK, u - 128, load(picture, (2, row, x), NARROWEST) - 128
+
+
+@inline
+def _compare(seen: tuple, empty: tuple, restless: Lanes, restless_chroma: Lanes, exposure: tuple) -> Lanes:
+    now, then = max(seen[0], 1), max(empty[0] * exposure[0], 1)
+    dimming = min(max((now + BLACK) / (then + BLACK), 0.6), 1)  # A shadow takes colour away with the light.
+    du, dv = seen[1] - exposure[1] - empty[1] * dimming, seen[2] - exposure[2] - empty[2] * dimming
+    chroma, slack = du * du + dv * dv, max(restless * 0.2, restless_chroma - 2)
+    noise, reflected = _CHROMA_NOISE + slack, _REFLECTED_CHROMA + slack
+    by_chroma = if_less(reflected * reflected, chroma, STRONG, if_less(noise * noise, chroma, FAINT, 0))
+    by_luma = if_less(now, _DARKEST_SHADOW * then, STRONG, FAINT)
+    by_luma = if_less(_BRIGHTEST_REFLECTION * then, now, STRONG, by_luma)
+    return max(by_chroma, if_less(_LUMA_NOISE + _LUMA_SHARE * then + restless, abs(now - then), by_luma, 0))
 
 
 @kernel
@@ -43,23 +46,33 @@ def changes(
 ) -> np.ndarray:
     """0, FAINT or STRONG for the pixels in a box, in every row_step-th row."""
     left, top, right, bottom = box
+    if right - left < NARROWEST:
+        raise ValueError("The box is too narrow")
     out = np.empty(((bottom - top) // row_step, right - left), dtype=np.uint8)
     for i in range(len(out)):
-        row, line = top + i * row_step, out[i]
-        y, u, v = picture[0, row, left:right], picture[1, row, left:right], picture[2, row, left:right]
-        y0, u0, v0 = empty[0, row, left:right], empty[1, row, left:right], empty[2, row, left:right]
-        luma, chroma = restlessness[0, row, left:right], restlessness[1, row, left:right]
-        for x in range(len(line)):
-            line[x] = _compare(y[x], u[x], v[x], y0[x], u0[x], v0[x], (luma[x], chroma[x]), exposure)
+        row = top + i * row_step
+        for start in range(left, right, NARROWEST):
+            x = min(start, right - NARROWEST)
+            luma, chroma = load(restlessness, (0, row, x), NARROWEST), load(restlessness, (1, row, x), NARROWEST)
+            kinds = _compare(_planes(picture, row, x), _planes(empty, row, x), luma, chroma, exposure)
+            store(out, (i, x - left), kinds)
     return out
 
 
 @inline
-def _steepness(luma: np.ndarray, row: int, column: int) -> float:
-    height, width = luma.shape
-    across = float(luma[row, min(column + 1, width - 1)]) - float(luma[row, max(column - 1, 0)])
-    down = float(luma[min(row + 1, height - 1), column]) - float(luma[max(row - 1, 0), column])
-    return abs(across) + abs(down)
+def beside(plane: np.ndarray, row: int, x: int) -> tuple:
+    """A block of pixels between their left and their right neighbours. The plane's edges repeat."""
+    row = min(max(row, 0), len(plane) - 1)
+    here = load(plane, (row, x), NARROWEST)
+    left = load(plane, (row, x - 1), here) if x else shuffled(here, _LEFTWARD)
+    right = load(plane, (row, x + 1), here) if x + NARROWEST < plane.shape[1] else shuffled(here, _RIGHTWARD)
+    return left, here, right
+
+
+@inline
+def _steepness(luma: np.ndarray, row: int, x: int) -> Lanes:
+    left, _, right = beside(luma, row, x)
+    return abs(right - left) + abs(beside(luma, row + 1, x)[1] - beside(luma, row - 1, x)[1])
 
 
 @kernel
@@ -73,31 +86,23 @@ def peel_shadows(
     `noise` is the background's restlessness in luma.
     """
     height, width = changed.shape
-    mask, peeled = np.empty((height, width), dtype=np.uint8), np.zeros(width, dtype=np.bool_)
-    soft, open_below = np.empty(width, dtype=np.int64), np.ones(width, dtype=np.bool_)
-    for row in range(height - 1, -1, -1):
-        line, out, count = changed[row], mask[row], 0
-        for column in range(width):
-            soft[count] = column
-            count += line[column] == FAINT
-        faint, count, y = count, 0, top + row
-        for k in range(faint):
-            x = left + soft[k]
-            new_edge = _steepness(luma, y, x) - _steepness(empty_luma, y, x)
-            soft[count] = soft[k]
-            count += new_edge < _EDGE + _EDGE_SHARE * (float(empty_luma[y, x]) - BLACK) + noise[y, x] / 4
-
-        for column in range(width):
-            out[column] = line[column] > 0
-        for step in (1, -1):
-            reached = -1  # The last column that was peeled from this side.
-            for column in soft[:count][::step]:
-                before = column - step
-                if before == reached or not 0 <= before < width or line[before] == 0:
-                    out[column], reached = 0, column
-        for column in soft[:count]:
-            peeled[column] = open_below[column]
-        for column in range(width):
-            out[column] &= not peeled[column]
-            open_below[column], peeled[column] = peeled[column] | (line[column] == 0), False
+    mask, softs = np.empty_like(changed), np.empty_like(changed)
+    for start in range(0, width, NARROWEST):
+        column, open_below = min(start, width - NARROWEST), spread(np.float32(1), NARROWEST)
+        for row in range(height - 1, -1, -1):
+            kinds, y, x = load(changed, (row, column), NARROWEST), top + row, left + column
+            soft, present = if_less(kinds, STRONG, kinds, 0), min(kinds, 1)
+            if any_above(soft, 0):
+                sharp = _EDGE + _EDGE_SHARE * (load(empty_luma, (y, x), soft) - BLACK) + load(noise, (y, x), soft) / 4
+                soft = if_less(_steepness(luma, y, x) - _steepness(empty_luma, y, x), sharp, soft, 0)
+            kept = present - soft * open_below
+            open_below = 1 - kept
+            store(mask, (row, column), kept)
+            store(softs, (row, column), soft)
+    runs = runs_of(softs)
+    for r in range(len(runs)):
+        row, start, end = runs[r, 0], runs[r, 1], runs[r, 2]
+        if start == 0 or end == width or changed[row, start - 1] == 0 or changed[row, end] == 0:
+            for column in range(start, end):
+                mask[row, np.uintp(column)] = 0
     return mask

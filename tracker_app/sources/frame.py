@@ -12,7 +12,7 @@ from av.video.reformatter import ColorRange, Colorspace
 from core.errors import InputError
 
 WORKING_SIZE = 640  # Pixels on the longer side. More only slows silhouettes down.
-LARGEST = 8192
+_SMALLEST, LARGEST = 32, 8192
 _PLANAR = re.compile(r"yuvj?4\d\dp(1\dle)?")  # These are scaled down first, and converted after.
 _FROM_FULL_RANGE = ((219 / 255, 16), *2 * [(224 / 255, 128 * 31 / 255)])
 _MASK_NOISE = 32  # Levels that compression leaves in an empty mask.
@@ -21,9 +21,9 @@ Size = tuple[int, int]  # Width, height.
 
 
 def check_size(name: object, width: int, height: int) -> None:
-    if max(width, height) > LARGEST or min(width, height) < 32:
+    if max(width, height) > LARGEST or min(width, height) < _SMALLEST:
         raise InputError(
-            f"{name} is {width} x {height}, but each side must be 32 to {LARGEST} pixels. Resize it."
+            f"{name} is {width} x {height}, but each side must be {_SMALLEST} to {LARGEST} pixels. Resize it."
         )
 
 
@@ -37,7 +37,7 @@ def mask_levels(pixels: np.ndarray) -> np.ndarray:
 
 def shrunk(size: Size, longest: int) -> Size:
     scale = min(1.0, longest / max(size))
-    return max(round(size[0] * scale), 8), max(round(size[1] * scale), 8)
+    return max(round(size[0] * scale), _SMALLEST), max(round(size[1] * scale), _SMALLEST)
 
 
 @dataclass(frozen=True, eq=False)
