@@ -6,7 +6,7 @@ Image-plane coordinates are tangents of angles from the optical axis, x to the r
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -41,11 +41,11 @@ class Lens:
     distortion: tuple[float, ...] = ()
     mount: Mount | None = None
 
-    @property
+    @cached_property
     def focal(self) -> float:
         return max(self.width, self.height) / 2 / math.tan(math.radians(self.fov) / 2)
 
-    @property
+    @cached_property
     def centre(self) -> tuple[float, float]:
         right, down = self.shift
         return (self.width - 1) / 2 + right * self.focal, (self.height - 1) / 2 + down * self.focal

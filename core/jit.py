@@ -2,10 +2,12 @@
 
 Kernels are serial and release the GIL, so that the capture thread runs beside them. Their arithmetic is
 strict: where a compiler may reorder it, freshly compiled code and cached code give different digits.
+Those that tracking uses avoid `@`, `np.linalg` and reductions such as `sum`, for which Numba imports SciPy.
 """
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -18,36 +20,44 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-class _Cache(caching.FunctionCache):
+class _Cache(caching.NullCache):
+    """Numba's cache, but opened only when the kernel is first called, and never a cause of failure."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    @cached_property
+    def _files(self) -> caching.FunctionCache | None:
+        with suppress(RuntimeError):  # With no folder to write to, every run compiles.
+            return caching.FunctionCache(self._function)
+        return None
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own imports the whole compiler first, which takes longer than tracking a short clip."""
+        # Numba's own imports the whole compiler first, which takes longer than tracking a short clip.
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        with suppress(OSError):
+            return self._files and self._files._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # A full disk costs only the next run's time.
-            super().save_overload(signature, compiled)
-
-
-def _cached(dispatcher: Any) -> Any:
-    with suppress(RuntimeError):  # With no folder to write to, every run compiles.
-        dispatcher._cache = _Cache(dispatcher.py_func)
-    return dispatcher
+            if self._files:
+                self._files.save_overload(signature, compiled)
 
 
 def kernel(function: Function) -> Function:
-    return _cached(njit(fastmath=False, **_OPTIONS)(function))
+    dispatcher: Any = njit(**_OPTIONS)(function)
+    dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
 def inline(function: Function) -> Function:
     """A small helper of kernels, merged into each caller."""
-    return cast(Function, njit(forceinline=True, fastmath=False, **_OPTIONS)(function))
+    return cast(Function, njit(forceinline=True, **_OPTIONS)(function))
 
 
 def internal(function: Function) -> Function:
     """A larger helper, which only kernels can call. It is cached as a part of each of them."""
-    return cast(Function, njit(no_cpython_wrapper=True, fastmath=False, **_OPTIONS)(function))
+    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def on_compiling(say: Callable[[str], None]) -> AbstractContextManager[object]:

@@ -44,7 +44,7 @@ def _stretch(builder: Any, vector: Any, start: int, count: int) -> Any:
 
 
 def _of(dtype: types.Type, count: Any) -> _Type:
-    return _Type(types.float32 if dtype == types.uint8 else dtype, count.count if isinstance(count, _Type) else count.literal_value)
+    return _Type(types.float32 if isinstance(dtype, types.Integer) else dtype, count.count if isinstance(count, _Type) else count.literal_value)
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, given: types.Type, kind: _Type) -> Any:
@@ -87,14 +87,16 @@ def _address(context: Any, builder: Any, signature: Any, values: tuple, kind: _T
 def load(_: Any, array: Any, index: Any, count: Any) -> Any:
     """`count` entries along the last axis, from `index` on. It is a constant, or lanes as many.
 
-    Bytes become float32, and `store` cuts the fraction off again.
+    Small integers become float32, and `store` cuts the fraction off again.
     """
     kind = _of(array.dtype, count)
 
     def generate(context: Any, builder: Any, signature: Any, values: tuple) -> Any:
         loaded = builder.load(_address(context, builder, signature, values, kind), align=1)
         loaded = _stretch(builder, loaded, 0, _registers(kind.count))
-        return builder.uitofp(loaded, context.get_value_type(kind)) if array.dtype == types.uint8 else loaded
+        if isinstance(array.dtype, types.Integer):
+            return (builder.sitofp if array.dtype.signed else builder.uitofp)(loaded, context.get_value_type(kind))
+        return loaded
 
     return kind(array, index, count), generate
 
@@ -103,9 +105,9 @@ def load(_: Any, array: Any, index: Any, count: Any) -> Any:
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: tuple) -> None:
         stored = _stretch(builder, values[2], 0, lanes.count)
-        if array.dtype == types.uint8:
-            whole, byte = (ir.VectorType(ir.IntType(bits), lanes.count) for bits in (32, 8))
-            stored = builder.trunc(builder.fptosi(stored, whole), byte)
+        if isinstance(array.dtype, types.Integer):
+            wide, narrow = (ir.VectorType(ir.IntType(bits), lanes.count) for bits in (32, array.dtype.bitwidth))
+            stored = builder.trunc(builder.fptosi(stored, wide), narrow)
         builder.store(stored, _address(context, builder, signature, values, lanes), align=1)
 
     return (types.none(array, index, lanes), generate) if _of(array.dtype, lanes) == lanes else None

@@ -10,12 +10,15 @@ Item = TypeVar("Item")
 
 
 class Ahead(Generic[Item]):
-    """Starts at once and stays at most `depth` items ahead. The generator's errors reach the reader."""
+    """Starts at once and stays about `depth` items ahead. The generator's errors reach the reader.
 
-    def __init__(self, items: Generator[Item, None, None], depth: int, name: str) -> None:
-        self._queue: queue.Queue[tuple[Item] | BaseException | None] = queue.Queue(depth)
+    Items are handed over a `batch` at a time, which saves waking threads and keeps each one's caches warm.
+    """
+
+    def __init__(self, items: Generator[Item, None, None], depth: int, name: str, batch: int = 1) -> None:
+        self._queue: queue.Queue[list[Item] | BaseException | None] = queue.Queue(depth // batch)
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(items,), name=name, daemon=True)
+        self._thread = threading.Thread(target=self._run, args=(items, batch), name=name, daemon=True)
         self._thread.start()
 
     def __enter__(self) -> Self:
@@ -32,18 +35,24 @@ class Ahead(Generic[Item]):
         while (entry := self._queue.get()) is not None:
             if isinstance(entry, BaseException):
                 raise entry
-            yield entry[0]
+            yield from entry
 
-    def _run(self, items: Generator[Item, None, None]) -> None:
+    def _run(self, items: Generator[Item, None, None], batch: int) -> None:
+        ready: list[Item] = []
+        ending: BaseException | None = None
         try:
             with closing(items):
                 for item in items:
-                    self._queue.put((item,))
+                    ready.append(item)
+                    if len(ready) == batch:
+                        self._queue.put(ready)
+                        ready = []
                     if self._stopping.is_set():
                         return
-            self._queue.put(None)
         except BaseException as error:
-            self._queue.put(error)
+            ending = error
+        self._queue.put(ready)
+        self._queue.put(ending)
 
 
 def with_following(items: Iterable[Item], count: int) -> Iterator[list[Item]]:

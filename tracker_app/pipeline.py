@@ -23,7 +23,8 @@ from tracker_app.sources.source import Source
 from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_reader
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
-_FRAMES_AHEAD, _PICTURES_AHEAD = 3, 16
+_FRAMES_AHEAD, _PICTURES_AHEAD = 3, 24
+_BATCHES = {_OBSERVATIONS_AHEAD: 32, _PICTURES_AHEAD: 8}
 _FRAMES_COMING = 3  # That the network may start on.
 
 
@@ -132,7 +133,7 @@ class Pipeline:
                     return
                 first, pixels_of = first or frame, pixels_of or pixel_reader(frame, self.options)
                 # Unless frames are kept, only their times matter, and a long queue of 4K would fill memory.
-                yield frame if keep_frames else replace(first, time=frame.time), pixels_of(frame)
+                yield frame if keep_frames else Frame(frame.time, first.image, first.turns, first.aspect), pixels_of(frame)
 
     def _observer(self, first: Frame) -> Observer:
         observer = Observer(first, self.options, self.model, self.source.samples, self.announce)
@@ -151,7 +152,9 @@ class Pipeline:
         self, items: Generator[Item, None, None], depth: int, name: str, watched: bool
     ) -> AbstractContextManager[Iterable[Item]]:
         """A queue would only delay a live picture that somebody is watching."""
-        return closing(items) if watched and self.source.live else Ahead(items, depth, name)
+        if self.source.live:
+            return closing(items) if watched else Ahead(items, depth, name)
+        return Ahead(items, depth, name, _BATCHES.get(depth, 1))
 
     def _counted(self, poses: list[TrackedPose]) -> Iterator[list[TrackedPose]]:
         self.statuses.update(pose.status for pose in poses if pose.person == 0)

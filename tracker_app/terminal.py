@@ -22,6 +22,7 @@ def progress_bars() -> Iterator[Callable[[str, float | None], None]]:
         TimeElapsedColumn(),
     )
     stages: dict[str, TaskID] = {}
+    shown: dict[str, float] = {}
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bars:
 
         def fill_bars() -> None:
@@ -32,7 +33,9 @@ def progress_bars() -> Iterator[Callable[[str, float | None], None]]:
             if stage not in stages:
                 fill_bars()
                 stages[stage] = bars.add_task(stage, total=None if done is None else 1)
-            bars.update(stages[stage], completed=done)
+            if done is not None and abs(done - shown.get(stage, -1)) > 0.002:
+                bars.update(stages[stage], completed=done)
+                shown[stage] = done
 
         yield report
         fill_bars()

@@ -68,9 +68,11 @@ def articulate(pose: np.ndarray, heading: float, offsets: np.ndarray) -> tuple:
 @kernel
 def lowest_sole(joints: np.ndarray) -> tuple:
     """For joints (J, 3): the joint over the lowest point of the feet, and that point's height."""
-    heights = joints[:, 1][_SOLE_JOINTS] - _SOLE_DEPTHS
-    lowest = heights.argmin()
-    return _SOLE_JOINTS[lowest], heights[lowest]
+    lowest, least = _SOLE_JOINTS[0], np.inf
+    for k, joint in enumerate(_SOLE_JOINTS):
+        if joints[joint, 1] - _SOLE_DEPTHS[k] < least:
+            lowest, least = joint, joints[joint, 1] - _SOLE_DEPTHS[k]
+    return lowest, least
 
 
 @kernel

@@ -17,6 +17,7 @@ from core.tracking.chain import advance, retreat
 from core.tracking.evidence import Evidence
 from core.tracking.likelihood import Likelihood
 from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
+from core.tracking.senses import WHOLE
 
 _BEAM = 80  # States that stay live.
 _UNDERDOGS = 6  # And so many for each activity.
@@ -46,7 +47,8 @@ class Step:
 class Belief:
     def __init__(self, model: MotionModel) -> None:
         states = model.states
-        self._likelihood = cache(partial(Likelihood, model))  # Most clips need only one framing.
+        self._likelihood = cache(partial(Likelihood, model))
+        self._likelihood(WHOLE)  # Now, while the scene is being surveyed. Most clips need no other framing.
         bias = np.where(np.linalg.norm(states.travel, axis=1) > _TRAVELLING, *_FACING_BIASES)
         facing = np.exp(np.outer(bias, np.cos(VIEW_STEP * np.arange(N_VIEWS))))
         self._prior = (facing * (states.prior / facing.sum(axis=1))[:, None]).astype(np.float32)

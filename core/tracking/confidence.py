@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.body.skeleton import by_part
+from core.jit import kernel
 from core.tracking.guess import Guess
 from core.tracking.senses import CUT_OFF
 from core.tracking.sighting import Sighting
@@ -80,8 +81,16 @@ class Confidence(NamedTuple):
         # A rival hypothesis has each joint on the other side of the body's axis. In an unknown motion, front
         # may as well be back.
         rivalry = max(self.ambiguity, min(self.strangeness / _PLAINLY_STRANGE, 1) ** 3 / 2)
-        reach = np.hypot(joints[:, 0] - joints[0, 0], joints[:, 2] - joints[0, 2])
-        return np.hypot(poorness * np.hypot(_ERRORS, self.errors), 2 * rivalry * reach)
+        return _joint_errors(joints, self.errors, poorness, rivalry)
+
+
+@kernel
+def _joint_errors(joints: np.ndarray, foreseen: np.ndarray, poorness: float, rivalry: float) -> np.ndarray:
+    errors = np.empty(len(_ERRORS))
+    for j in range(len(errors)):
+        reach = (joints[j, 0] - joints[0, 0]) ** 2 + (joints[j, 2] - joints[0, 2]) ** 2
+        errors[j] = math.sqrt(poorness**2 * (_ERRORS[j] ** 2 + foreseen[j] ** 2) + 4 * rivalry**2 * reach)
+    return errors
 
 
 def forewarned(confidences: Sequence[Confidence]) -> list[Confidence]:

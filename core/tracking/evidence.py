@@ -2,13 +2,13 @@
 
 import cmath
 import math
-from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from core.body.motion import RATE
+from core.jit import inline, kernel
 from core.tracking.motion_model import CHANGE_FRAMES, TRAVEL_FRAMES
 from core.tracking.senses import CUT_OFF, WHOLE
 from core.tracking.sighting import Sighting
@@ -72,56 +72,51 @@ class Evidence:
         return self.rooted and known and math.hypot(self.travel.sideways, self.travel.nearer) < _RESTING
 
 
-class _Moment(NamedTuple):
-    """`values` are the features and then the elevation; `place` is on the floor, ahead + i right.
+# The columns of a remembered moment: its place on the floor, the range that the feet keep, and what changes.
+_TIME, _AHEAD, _RIGHT, _SPOT, _ELEVATION, _FEATURES = range(6)
 
-    `spot` is the range that the feet keep.
+
+class _Trend(NamedTuple):
+    """Of the recent moments: the last step's seconds, and straight lines through the places and the spots.
+
+    `spread` is the sum of squares of their times. `lift` is the change of elevation, or NaN if it is too soon.
     """
 
-    time: float
-    kind: tuple[int, bool]
-    values: np.ndarray
-    place: complex
-    spot: float
+    since: float
+    spread: float
+    velocity: complex
+    receding: float
+    lift: float
+    novelty: float
 
 
 class Witness:
     """Remembers the last moments, to turn a sighting into evidence."""
 
     def __init__(self, first: Sighting) -> None:
-        self._recent: deque[_Moment] = deque()
+        self._recent, self._kind = np.empty((0, _FEATURES + len(first.features))), (first.framing, first.framed)
         self._stature, self._course = Stature(first), 0j
         self._home, self._travelled = cmath.rect(first.range, first.azimuth), -math.inf
 
     def testify(self, now: Sighting) -> Evidence:
         distance, centre = self._stature.update(now)
-        moment = _Moment(
-            now.time,
-            (now.framing, now.framed),
-            np.append(now.features, now.elevation),
-            cmath.rect(now.range, now.azimuth),
-            distance,
-        )
-        if self._recent and self._recent[-1].kind != moment.kind:
-            self._recent.clear()
-        self._recent.append(moment)
-        while len(self._recent) > 2 and now.time - self._recent[1].time > (TRAVEL_FRAMES - 0.1) / RATE:
-            self._recent.popleft()
-        earlier = self._values_at(now.time - CHANGE_FRAMES / RATE)
-        change = moment.values - (moment.values if earlier is None else earlier)
-        parts = 0 if not now.framed else 1 if earlier is None else 2
-        shape = np.concatenate([now.features, change[:-1]], dtype=np.float32)
+        if self._kind != (now.framing, now.framed):
+            self._recent, self._kind = self._recent[:0], (now.framing, now.framed)
+        seen = cmath.rect(now.range, now.azimuth)
+        moment = (float(now.time), seen.real, seen.imag, distance, now.elevation)
+        self._recent, shape, *rest = _remember(self._recent, moment, now.features)
+        trend = _Trend(*rest)
+        parts = 0 if not now.framed else 1 if math.isnan(trend.lift) else 2
 
         place = cmath.rect(distance, now.azimuth)
         strayed = (place - self._home) / cmath.rect(1, now.azimuth)
         if math.hypot(strayed.imag, strayed.real * (now.framing == WHOLE) / (1 + distance / 10)) > _ROOM:
             self._home, self._travelled = place, now.time
-        rested, novelty = now.time - self._travelled, self._novelty()
-        upward = change[-1] * distance * RATE / CHANGE_FRAMES if parts == 2 else None
-        travel = self._travel(now, upward, rested > _PAUSE)
+        rested, novelty = now.time - self._travelled, trend.novelty
+        upward = trend.lift * distance * RATE / CHANGE_FRAMES if parts == 2 else None
+        travel = _travel(now, trend, upward, rested > _PAUSE)
         velocity = complex(travel.sideways, travel.nearer_on_the_spot)
-        since = now.time - self._recent[-2].time if len(self._recent) > 1 else 0.0
-        self._course += (velocity - self._course) * (1 - math.exp(-since / _LASTING))
+        self._course += (velocity - self._course) * (1 - math.exp(-trend.since / _LASTING))
         staying = abs(velocity) < _RESTING and abs(self._course) < _DRIFTING and not now.camera_moves
         facing = _FACING * novelty * (staying and (rested < _SETTLING or now.framing == CUT_OFF))
         centres = (centre * now.whole, now.centre * now.whole)
@@ -137,44 +132,80 @@ class Witness:
             min(abs(velocity), abs(self._course)),
         )
 
-    def _values_at(self, time: float) -> np.ndarray | None:
-        later = self._recent[-1]
-        for moment in reversed(self._recent):
-            if moment.time <= time + 1e-3:
-                share = (time - moment.time) / (later.time - moment.time)
-                return moment.values + share * (later.values - moment.values)
-            later = moment
-        return None
 
-    def _novelty(self) -> float:
-        half = len(self._recent) // 2
-        if half == 0:
-            return 1.0
-        features = np.array([moment.values[:_TELLING] for moment in self._recent])
-        moved = np.add.reduce(features[-half:] - features[:half]) / half
-        return max(1 - _STIR / (float(moved @ moved) + _STIR), _LEAST_NOVELTY)
+@kernel
+def _remember(earlier: np.ndarray, moment: tuple, features: np.ndarray) -> tuple:
+    """The recent moments with a new one, the evidence's shape, and the fields of a _Trend."""
+    first, time = 0, moment[_TIME]
+    while first + 1 < len(earlier) and time - earlier[first + 1, _TIME] > (TRAVEL_FRAMES - 0.1) / RATE:
+        first += 1
+    recent = np.empty((len(earlier) - first + 1, earlier.shape[1]))
+    for column in range(recent.shape[1]):
+        for row in range(len(recent) - 1):
+            recent[row, column] = earlier[first + row, column]
+        recent[-1, column] = moment[column] if column < _FEATURES else features[column - _FEATURES]
+    change, known = _change(recent)
+    shape = np.empty(2 * len(features), np.float32)
+    for i in range(len(features)):
+        shape[i], shape[len(features) + i] = features[i], change[_FEATURES + i]
+    since, (spread, velocity, receding) = time - recent[max(len(recent) - 2, 0), _TIME], _slopes(recent)
+    lift = change[_ELEVATION] if known else np.nan
+    return recent, shape, since, spread, velocity, receding, lift, _novelty(recent)
 
-    def _travel(self, now: Sighting, upward: float | None, rooted: bool) -> Travel:
-        """Along the floor, the slope of a straight line through the recent places."""
-        if len(self._recent) == 1 or now.camera_moves:
-            return Travel()
-        middle = sum(moment.time for moment in self._recent) / len(self._recent)
-        spread = sum((moment.time - middle) ** 2 for moment in self._recent)
-        slope = sum((moment.time - middle) * moment.place for moment in self._recent) / spread
-        velocity = slope / cmath.rect(1, now.azimuth)
-        receding = sum((moment.time - middle) * moment.spot for moment in self._recent) / spread
-        # To a camera that looks down on them, people rise as they go away.
-        lifted = receding * math.tan(now.pitch - math.atan(now.elevation))
-        # A silhouette that the picture's edge cuts tells only which way it is going.
-        doubt = _SPEED_DOUBT**2 * (1 + abs(velocity) ** 2 / 4 if now.framed else 10)
-        depth_error = _DEPTH_ERROR * now.range * (1 if now.framing == WHOLE else 5)
-        rise_doubt = _RISE_DOUBT**2 * (1 + abs(velocity) ** 2 + ((upward or 0) / 0.5) ** 2)
-        return Travel(
-            velocity.imag,
-            -velocity.real,
-            (upward or 0.0) - lifted,
-            1 / (doubt + _SIDEWAYS_ERROR**2 / spread),
-            now.framed / (doubt + depth_error**2 / spread),
-            (upward is not None and now.framing == WHOLE) / rise_doubt,
-            0.0 if rooted else -receding,
-        )
+
+@inline
+def _change(recent: np.ndarray) -> tuple:
+    """Of each column over CHANGE_FRAMES, and whether the moments go back that far."""
+    change, then = np.zeros(recent.shape[1]), recent[-1, _TIME] - CHANGE_FRAMES / RATE
+    for row in range(len(recent) - 2, -1, -1):
+        if recent[row, _TIME] <= then + 1e-3:
+            share = (then - recent[row, _TIME]) / (recent[row + 1, _TIME] - recent[row, _TIME])
+            for i in range(len(change)):
+                change[i] = recent[-1, i] - (recent[row, i] + share * (recent[row + 1, i] - recent[row, i]))
+            return change, True
+    return change, False
+
+
+@inline
+def _slopes(recent: np.ndarray) -> tuple:
+    middle, spread, velocity, receding = 0.0, 0.0, 0j, 0.0
+    for row in range(len(recent)):
+        middle += recent[row, _TIME] / len(recent)
+    for row in range(len(recent) if len(recent) > 1 else 0):
+        offset = recent[row, _TIME] - middle
+        spread, receding = spread + offset**2, receding + offset * recent[row, _SPOT]
+        velocity += offset * complex(recent[row, _AHEAD], recent[row, _RIGHT])
+    scale = 1 / spread if spread else 0.0
+    return spread, velocity * scale, receding * scale
+
+
+@inline
+def _novelty(recent: np.ndarray) -> float:
+    half, stir = len(recent) // 2, 0.0
+    for column in range(_FEATURES, min(_FEATURES + _TELLING, recent.shape[1])):
+        moved = 0.0
+        for row in range(half):
+            moved += (recent[len(recent) - half + row, column] - recent[row, column]) / half
+        stir += moved**2
+    return max(1 - _STIR / (stir + _STIR), _LEAST_NOVELTY) if half else 1.0
+
+
+def _travel(now: Sighting, trend: _Trend, upward: float | None, rooted: bool) -> Travel:
+    if not trend.spread or now.camera_moves:
+        return Travel()
+    spread, receding, velocity = trend.spread, trend.receding, trend.velocity / cmath.rect(1, now.azimuth)
+    # To a camera that looks down on them, people rise as they go away.
+    lifted = receding * math.tan(now.pitch - math.atan(now.elevation))
+    # A silhouette that the picture's edge cuts tells only which way it is going.
+    doubt = _SPEED_DOUBT**2 * (1 + abs(velocity) ** 2 / 4 if now.framed else 10)
+    depth_error = _DEPTH_ERROR * now.range * (1 if now.framing == WHOLE else 5)
+    rise_doubt = _RISE_DOUBT**2 * (1 + abs(velocity) ** 2 + ((upward or 0) / 0.5) ** 2)
+    return Travel(
+        velocity.imag,
+        -velocity.real,
+        (upward or 0.0) - lifted,
+        1 / (doubt + _SIDEWAYS_ERROR**2 / spread),
+        now.framed / (doubt + depth_error**2 / spread),
+        (upward is not None and now.framing == WHOLE) / rise_doubt,
+        0.0 if rooted else -receding,
+    )

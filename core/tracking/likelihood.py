@@ -17,7 +17,7 @@ from core.tracking.motion_model import (
     REFLECTED_VIEWS,
     SINES,
     MotionModel,
-    expected_features,
+    feature_terms,
 )
 
 _SHAPE_WIDTH, _CHANGE_WIDTH, _SHAPE_POWER = 20.0, 15.0, 4
@@ -30,6 +30,7 @@ _ON_THE_WAY = 0.5  # Metres a second, on average over an activity.
 _LEAVING = 0.55  # Metres a second of lasting travel, at which the other activities are half as likely.
 _LEADING, _SUGGESTIONS = 12, 12
 _BLOCK = 32  # Lanes.
+_STEP = 2**-8  # Of the table of shapes, in standard deviations. It is read in every frame, so it is kept small.
 _MIRRORED_VIEWS = tuple(-view % N_VIEWS for view in range(N_VIEWS))
 _FRONTAL = np.tanh(3 * COSINES) / 2
 # How far a state is made to look like its twin from the reflected view, where a half makes them equal. Faint
@@ -48,18 +49,19 @@ class Likelihood:
         size, states = model.senses.projection.shape[2], model.states
         factors = np.linalg.cholesky(model.noise[framing])
         # Triangular whitening makes the second half the change given the features.
-        self._whiten = np.linalg.inv(factors).astype(np.float32)
+        self._whiten = (np.linalg.inv(factors) / _STEP).astype(np.float32)
         self._whiten_all = np.ascontiguousarray(self._whiten.transpose(2, 1, 0)).reshape(2 * size, -1)
         self._signs = np.tile(model.senses.mirror_signs[framing], 2).astype(np.float32)
         # One row serves a state and its twin, which looks like it in a mirror.
-        self._shapes = np.empty((len(states.latents) // 2, 2 * size, N_VIEWS), dtype=np.float32)
+        self._shapes = np.empty((len(states.latents) // 2, 2 * size, N_VIEWS), dtype=np.int16)
         for index, space in enumerate(model.spaces):
             rows = np.flatnonzero(states.spaces[::2] == index)
             appearance = space.appearance_in(framing, size)
-            expected = expected_features(appearance, states.latents[2 * rows], states.earlier[2 * rows])
-            whitened = expected.transpose(1, 0, 2) @ self._whiten.mT
-            self._shapes[rows[0] : rows[-1] + 1] = whitened.transpose(1, 2, 0)
-        self._leading = padded(self._shapes[:, :_LEADING].T, _BLOCK, np.float32)
+            inputs, weights = feature_terms(appearance, states.latents[2 * rows], states.earlier[2 * rows])
+            whitened = (weights.transpose(1, 0, 2) @ self._whiten.mT).transpose(1, 2, 0)
+            table = inputs @ whitened.reshape(len(weights), -1)
+            _round_into(self._shapes[rows[0] : rows[-1] + 1].reshape(-1), table.reshape(-1))
+        self._leading = padded(self._shapes[:, :_LEADING].T, _BLOCK, np.int16)
 
         self._travel = states.travel.astype(np.float32)
         speeds = np.bincount(states.activities, np.linalg.norm(states.travel, axis=1))
@@ -91,6 +93,12 @@ class Likelihood:
         tables = (self._travel, self._centres, self._on_the_way)
         _weigh_by_going(out, travel, evidence.centres, floor, spot_share, states, *tables)
         return out, strangeness * (evidence.parts > 0)
+
+
+@kernel
+def _round_into(table: np.ndarray, values: np.ndarray) -> None:
+    for i in range(len(table)):
+        table[i] = np.int32(min(max(np.rint(values[i]), np.float32(-32767)), np.float32(32767)))
 
 
 @kernel
@@ -136,7 +144,7 @@ def _distances(shapes: np.ndarray, pair: int, seen: np.ndarray, first: int, axes
         expected = load(shapes, (pair, axis, 0), N_VIEWS)
         own = _plus_square(own, expected - load(seen, (0, axis * N_VIEWS), N_VIEWS))
         twins = _plus_square(twins, expected - load(seen, (1, axis * N_VIEWS), N_VIEWS))
-    twins = shuffled(twins, _MIRRORED_VIEWS)
+    own, twins = own * _STEP**2, shuffled(twins, _MIRRORED_VIEWS) * _STEP**2
     evened = blind * (own - shuffled(twins, REFLECTED_VIEWS))
     return own - evened, twins + shuffled(evened, REFLECTED_VIEWS)
 

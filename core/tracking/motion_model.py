@@ -100,9 +100,15 @@ class MotionModel:
 
 def expected_features(appearance: Posterior, latents: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     """(S, N_VIEWS, 2 F): the projected features at latents (S, Q) in one framing, then their change."""
-    weights, kind = appearance.weights, appearance.weights.dtype  # Single precision, where they allow it.
+    inputs, weights = feature_terms(appearance, latents, earlier)
+    return (inputs @ weights.reshape(len(weights), -1)).reshape(len(latents), N_VIEWS, -1)
+
+
+def feature_terms(appearance: Posterior, latents: np.ndarray, earlier: np.ndarray) -> tuple:
+    """The factors (S, 2 M + 1) and (2 M + 1, N_VIEWS, 2 F) of `expected_features`, in single precision."""
     now, before = (appearance.kernel(points, appearance.centres) for points in (latents, earlier))
-    parts = (now.astype(kind) @ weights + appearance.mean.astype(kind), (now - before).astype(kind) @ weights)
-    return np.concatenate(
-        [part.reshape(len(latents), N_VIEWS, -1) for part in parts], axis=-1, dtype=np.float32
-    )
+    inputs = np.concatenate([np.ones((len(now), 1)), now, now - before], axis=1, dtype=np.float32)
+    of_now = np.vstack([appearance.mean, appearance.weights]).reshape(-1, N_VIEWS, len(appearance.mean) // N_VIEWS)
+    weights = np.zeros((inputs.shape[1], N_VIEWS, 2, of_now.shape[2]), np.float32)
+    weights[: len(of_now), :, 0], weights[len(of_now) :, :, 1] = of_now, of_now[1:]
+    return inputs, weights.reshape(len(weights), N_VIEWS, -1)

@@ -42,8 +42,9 @@ class ParticleOptimiser:
     def __call__(self, mode: Mode, evidence: Evidence) -> Particles:
         features = evidence.shape[: len(evidence.shape) // 2 if evidence.parts else 0]
         spaces, found = self._model.states.spaces[mode.states], []
-        for space in set(spaces.tolist()):
-            own, tables = spaces == space, self._tables(space, evidence.framing)
+        for space in (present := set(spaces.tolist())):
+            own = spaces == space if len(present) > 1 else slice(None)
+            tables = self._tables(space, evidence.framing)
             moved = _optimise(mode.states[own], mode.weights[own], mode.views[own], features, *tables)
             found.append((*moved, space))
         weight, frame, bearing, latents, weights, space = found.pop(

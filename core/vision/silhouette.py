@@ -52,7 +52,7 @@ class Silhouette:
             mask[region(shared, box)] = self.mask[region(shared, self.box)]
         return mask
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return self.left, self.top, self.left + self.mask.shape[1], self.top + self.mask.shape[0]
 

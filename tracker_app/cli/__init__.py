@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import os
 import signal
 import sys
@@ -31,8 +32,11 @@ app.add_typer(study, name="study")
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, removes partial files.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Idle BLAS threads otherwise spin for a while.
+    gc.set_threshold(100_000)  # Imports make half a million objects, which Python would search time and again.
     try:
         app()
     except InputError as error:
         print(f"shadowpose: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Or it would search them all once more on the way out.

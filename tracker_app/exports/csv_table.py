@@ -7,32 +7,42 @@ import numpy as np
 
 from core.body.angles import ANGLES
 from core.body.skeleton import JOINTS
+from tracker_app.exports.decimals import lines
 from tracker_app.exports.writer import Writer
-from tracker_app.results import TrackedPose
+from tracker_app.results import Track, TrackedPose
 from tracker_app.sources.frame import Frame
 
-_JOINT_CELLS = {"x": "%.4f", "y": "%.4f", "z": "%.4f", "u": "%.1f", "v": "%.1f", "sd": "%.3f"}
+_JOINT_CELLS = {"x": 4, "y": 4, "z": 4, "u": 1, "v": 1, "sd": 3}  # Decimals.
 _NUMBERS = {
-    "heading": "%.1f",
-    **{f"{joint}_{cell}": form for joint in JOINTS for cell, form in _JOINT_CELLS.items()},
-    **dict.fromkeys(ANGLES, "%.1f"),
+    "heading": 1,
+    **{f"{joint}_{cell}": places for joint in JOINTS for cell, places in _JOINT_CELLS.items()},
+    **dict.fromkeys(ANGLES, 1),
 }
-_ROW = ",".join(_NUMBERS.values())
+_DECIMALS, _BLANKS = np.array([*_NUMBERS.values()]), b"," * (len(_NUMBERS) - 1)
+_CHUNK = 64  # Rows that are written at once.
 
 
 class CsvWriter(Writer):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file)
         file.write(",".join(["frame", "time", "person", "status", "activity", *_NUMBERS]).encode() + b"\n")
+        self._waiting: list[TrackedPose] = []
 
     def add(self, pose: TrackedPose, frame: Frame | None) -> None:
-        if pose.status == "absent":
-            numbers = "," * (len(_NUMBERS) - 1)
-        else:
-            joints = np.concatenate([pose.joints, pose.pixels, pose.sd[:, None]], axis=1)
-            numbers = _ROW % (pose.heading, *joints.ravel().tolist(), *pose.angles.tolist())
-        labels = f"{pose.frame},{pose.time:.6f},{pose.person},{pose.status},{text_cell(pose.activity)}"
-        self._file.write(f"{labels},{numbers}\n".encode())
+        self._waiting.append(pose)
+        if len(self._waiting) == _CHUNK:
+            self.finish()
+
+    def finish(self) -> None:
+        poses, self._waiting = self._waiting, []
+        if not poses:
+            return
+        track = Track.of(poses)
+        joints = np.concatenate([track.joints, track.pixels, track.sd[..., None]], axis=2)
+        table = np.column_stack([track.heading, joints.reshape(len(poses), -1), track.angles])
+        for pose, numbers in zip(poses, lines(table, _DECIMALS, ",").splitlines(), strict=True):
+            labels = f"{pose.frame},{pose.time:.6f},{pose.person},{pose.status},{text_cell(pose.activity)},"
+            self._file.write(labels.encode() + (_BLANKS if pose.status == "absent" else numbers) + b"\n")
 
 
 @cache

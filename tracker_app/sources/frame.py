@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 
 import av
 import cv2
@@ -33,6 +34,11 @@ def mask_levels(pixels: np.ndarray) -> np.ndarray:
     if len(planes) == 4 and (planes[3].min() == 0 or planes[3].min() < planes[3].max()):
         return planes[3]
     return np.maximum.reduce(planes[:3])
+
+
+@cache
+def _bits(pixel_format: str) -> int:
+    return av.VideoFormat(pixel_format).components[0].bits
 
 
 def shrunk(size: Size, longest: int) -> Size:
@@ -83,18 +89,20 @@ class Frame:
                 dst_colorspace=colorspace or self.colorspace,
                 dst_color_range=ColorRange.MPEG,
             )
-        bits = image.format.components[0].bits
+        bits = _bits(image.format.name)
         full_range = image.color_range == ColorRange.JPEG or image.format.name.startswith("yuvj")
         out = np.empty((3, size[1], size[0]), dtype=np.uint8)
         for plane, target, (scale, offset) in zip(image.planes, out, _FROM_FULL_RANGE, strict=True):
             rows = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2")
-            pixels = self._fit(
-                rows.reshape(-1, plane.line_size // rows.itemsize)[: plane.height, : plane.width], size
-            )
+            stored = rows.reshape(-1, plane.line_size // rows.itemsize)[: plane.height, : plane.width]
+            pixels = self._fit(stored, size, target if bits == 8 and not self.turns else None)
             if full_range or bits > 8:
                 scale, offset = (scale, offset) if full_range else (1, 0)
                 pixels = cv2.convertScaleAbs(pixels, alpha=scale / 2 ** (bits - 8), beta=offset)
-            target[:] = cv2.GaussianBlur(pixels, (5, 5), 0) if self.dithered else pixels
+            if self.dithered:
+                pixels = cv2.GaussianBlur(pixels, (5, 5), 0)
+            if pixels is not target:
+                target[:] = pixels
         return out
 
     def grey(self, size: Size) -> np.ndarray:
@@ -119,14 +127,12 @@ class Frame:
     def _turned(self, size: Size) -> Size:
         return size[::-1] if self.turns % 2 else size
 
-    def _fit(self, pixels: np.ndarray, size: Size) -> np.ndarray:
+    def _fit(self, pixels: np.ndarray, size: Size, out: np.ndarray | None = None) -> np.ndarray:
+        """`out` saves a copy, if the pixels need scaling."""
         width, height = self._turned(size)
-        while (
-            pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height
-        ):  # Halving is OpenCV's fast case.
-            pixels = cv2.resize(
-                pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_LINEAR
-            )
+        while pixels.shape[1] > 2 * width + 1 and pixels.shape[0] > 2 * height + 1:
+            # Halving is OpenCV's fast case.
+            pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
         if pixels.shape[:2] != (height, width):
-            pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
+            pixels = cv2.resize(pixels, (width, height), out)
         return np.rot90(pixels, self.turns) if self.turns else pixels

@@ -106,11 +106,12 @@ class VideoFile(Source):
             stream.thread_type = threading
             # A tenth faster, and off by a level or two in frames that no others are built on.
             stream.codec_context.options = {"skip_loop_filter": "noref"}
-        damaged, reached = False, self._start
+        damaged, last = False, dict[int, int]()
         try:
             for packet in container.demux():  # The file's length may be the sound's.
                 if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
-                    reached = max(reached, float((stamp + (packet.duration or 0)) * (packet.time_base or 0)))
+                    index = packet.stream_index
+                    last[index] = max(stamp + (packet.duration or 0), last.get(index, stamp))
                 if packet.stream is stream:
                     damaged |= packet.is_corrupt
                     try:
@@ -119,6 +120,8 @@ class VideoFile(Source):
                         damaged = True
         except av.FFmpegError:
             damaged = True
+        ends = (float(end * (container.streams[index].time_base or 0)) for index, end in last.items())
+        reached = max([self._start, *ends])
         # Some containers count their length from zero rather than from their first frame.
         if damaged or max(reached, reached - self._start) + self._gap + _SHORTFALL < self._promised:
             self.notices.add(f"{self.name} is damaged or cut short. The frames that it has were tracked.")
