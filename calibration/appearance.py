@@ -11,7 +11,7 @@ from calibration.synthesis import render
 from core.body.kinematics import stand
 from core.jit import kernel
 from core.tracking.motion_model import CHANGE_FRAMES, N_VIEWS, VIEW_STEP
-from core.tracking.network import Network, perceive
+from core.tracking.network import Network, amend, perceive
 from core.tracking.senses import CUT_OFF, WHOLE, Senses, description_signs, impress
 from core.vision.descriptors import LEARNED
 
@@ -88,7 +88,7 @@ class Studio:
         ).grids
         percepts = [perceive(self._network.eye, grid) for grid in grids]
         amended = [
-            self._network.amend(seen, seen, *true)[0]
+            amend(self._network.hand, seen, seen, *true)[0]
             for seen, *true in zip(percepts, poses, views, strict=True)
         ]
         moved = stand(np.array(amended))[0] - stand(poses)[0]

@@ -44,7 +44,10 @@ def _stretch(builder: Any, vector: Any, start: int, count: int) -> Any:
 
 
 def _of(dtype: types.Type, count: Any) -> _Type:
-    return _Type(types.float32 if isinstance(dtype, types.Integer) else dtype, count.count if isinstance(count, _Type) else count.literal_value)
+    return _Type(
+        types.float32 if isinstance(dtype, types.Integer) else dtype,
+        count.count if isinstance(count, _Type) else count.literal_value,
+    )
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, given: types.Type, kind: _Type) -> Any:
@@ -73,14 +76,18 @@ def _address(context: Any, builder: Any, signature: Any, values: tuple, kind: _T
         raise TypeError("Lanes need a C-contiguous array")
     array = context.make_array(array_type)(context, builder, array)
     many = isinstance(index_type, types.BaseTuple)
-    parts = zip(cgutils.unpack_tuple(builder, index), index_type, strict=True) if many else [(index, index_type)]
+    parts = (
+        zip(cgutils.unpack_tuple(builder, index), index_type, strict=True) if many else [(index, index_type)]
+    )
     first = [context.cast(builder, part, given, types.intp) for part, given in parts]
     last = [*first[:-1], builder.add(first[-1], first[-1].type(kind.count - 1))]
     for indices in (last, first):
         item = cgutils.get_item_pointer(
             context, builder, array_type, array, indices, boundscheck=context.enable_boundscheck
         )
-    return builder.bitcast(item, ir.VectorType(context.get_data_type(array_type.dtype), kind.count).as_pointer())
+    return builder.bitcast(
+        item, ir.VectorType(context.get_data_type(array_type.dtype), kind.count).as_pointer()
+    )
 
 
 @intrinsic(prefer_literal=True)
@@ -95,7 +102,9 @@ def load(_: Any, array: Any, index: Any, count: Any) -> Any:
         loaded = builder.load(_address(context, builder, signature, values, kind), align=1)
         loaded = _stretch(builder, loaded, 0, _registers(kind.count))
         if isinstance(array.dtype, types.Integer):
-            return (builder.sitofp if array.dtype.signed else builder.uitofp)(loaded, context.get_value_type(kind))
+            return (builder.sitofp if array.dtype.signed else builder.uitofp)(
+                loaded, context.get_value_type(kind)
+            )
         return loaded
 
     return kind(array, index, count), generate
@@ -106,7 +115,9 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: tuple) -> None:
         stored = _stretch(builder, values[2], 0, lanes.count)
         if isinstance(array.dtype, types.Integer):
-            wide, narrow = (ir.VectorType(ir.IntType(bits), lanes.count) for bits in (32, array.dtype.bitwidth))
+            wide, narrow = (
+                ir.VectorType(ir.IntType(bits), lanes.count) for bits in (32, array.dtype.bitwidth)
+            )
             stored = builder.trunc(builder.fptosi(stored, wide), narrow)
         builder.store(stored, _address(context, builder, signature, values, lanes), align=1)
 
@@ -160,7 +171,9 @@ def shuffled(_: Any, lanes: Any, order: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: tuple) -> Any:
         result = values[0]
         for lane, place in enumerate(cgutils.unpack_tuple(builder, values[1])):  # It compiles to one shuffle.
-            result = builder.insert_element(result, builder.extract_element(values[0], place), place.type(lane))
+            result = builder.insert_element(
+                result, builder.extract_element(values[0], place), place.type(lane)
+            )
         return result
 
     return (lanes(lanes, order), generate) if len(order) == lanes.count else None

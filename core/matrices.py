@@ -61,11 +61,20 @@ def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     return out
 
 
+@inline
+def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """Lanes that straddle two cache lines take twice as long."""
+    room = np.zeros(rows * columns + _NARROW)
+    start = -np.int64(room.ctypes.data // 8) % _NARROW
+    return room[start : start + rows * columns].reshape(rows, columns)
+
+
 @internal
 def inverse(matrix: np.ndarray) -> np.ndarray:
     """Of a symmetric, positive definite matrix, by sweeping its lower triangle."""
     size = len(matrix)
-    swept, pivots = np.zeros((size, size + -size % _NARROW)), np.zeros(size + -size % _NARROW)
+    swept = _aligned_zeros(size + 1, size + -size % _NARROW)
+    pivots = swept[size]
     for i in range(size):
         for j in range(i + 1):
             swept[i, j] = matrix[i, j]
@@ -73,11 +82,10 @@ def inverse(matrix: np.ndarray) -> np.ndarray:
         for j in range(size):
             pivots[j] = swept[np.uintp(max(j, k)), np.uintp(min(j, k))]
         scale = 1 / pivots[k]
-        for i in range(size):
-            factor = -pivots[i] * scale
-            for j in range(0, i + 1, _NARROW):
-                row = load(swept, (i, j), _NARROW)
-                store(swept, (i, j), plus_product(row, factor, load(pivots, j, row)))
+        for j in range(0, size, _NARROW):
+            scaled = load(pivots, j, _NARROW) * -scale
+            for i in range(np.uintp(j), np.uintp(size)):
+                store(swept, (i, j), plus_product(load(swept, (i, j), _NARROW), pivots[i], scaled))
         for j in range(size):
             swept[np.uintp(max(j, k)), np.uintp(min(j, k))] = pivots[j] * scale
         swept[k, k] = -scale

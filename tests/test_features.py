@@ -12,7 +12,16 @@ from calibration.shots import Shots
 from calibration.synthesis import render
 from core.body.kinematics import stand
 from core.body.skeleton import MIRRORED, POSE_SIZE, mirror_pose
-from core.tracking.network import AMENDMENT_SIZE, ERRORS, GATES, HYPOTHESIS_SIZE, TURN, USUAL_ERROR, perceive
+from core.tracking.network import (
+    AMENDMENT_SIZE,
+    ERRORS,
+    GATES,
+    HYPOTHESIS_SIZE,
+    TURN,
+    USUAL_ERROR,
+    amend,
+    perceive,
+)
 from core.vision import features
 from core.vision.moments import (
     MEAN_U,
@@ -95,7 +104,7 @@ def test_the_networks_are_plain_layers_run_on_both_mirror_images(model, mask):
     out = plainly(network.hand, np.column_stack([percept, 0.25 * percept, poses, *harmonics]))
     amended = poses + expit(out[:, GATES:ERRORS]).repeat(3, axis=1) * (out[:, :POSE_SIZE] - poses)
     errors = USUAL_ERROR * np.exp(out[:, ERRORS:])
-    found = network.amend(percept, 0.75 * percept, pose, view)
+    found = amend(network.hand, percept, 0.75 * percept, pose, view)
     assert_allclose(found[0], (amended[0] + mirror_pose(amended[1])) / 2, atol=1e-4)
     assert found[1] == pytest.approx((out[0, TURN] - out[1, TURN]) / 2, abs=1e-4)
     assert_allclose(found[2][1:], (errors[0] + errors[1, MIRRORED])[1:] / 2, rtol=1e-3)
@@ -144,7 +153,7 @@ def test_a_little_training_lets_the_hand_improve_on_what_it_is_told(monkeypatch,
         for g in render(examples.shown, examples.views, shots, np.arange(200), rng).grids
     ]
     amended = [
-        network.amend(p, p, *told)[0]
+        amend(network.hand, p, p, *told)[0]
         for p, *told in zip(percepts, examples.guesses, examples.views, strict=True)
     ]
     before, after = (

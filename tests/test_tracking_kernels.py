@@ -128,11 +128,11 @@ def test_pruning_keeps_the_heavy_each_activitys_best_the_suggested_and_those_on_
     kept = beam.survivors(states, masses, activities, 4, 2, np.array([7]), 9)
     assert kept.tolist() == [6, 7, 8, 9, 12, 13, 14, 15, 18, 19]
     prior = np.full((20, N_VIEWS), 1 / 20 / N_VIEWS, np.float32)
-    values = beam.carry_over(
-        states, masses, kept, 9, prior, prior.sum(axis=1), np.float32(0.02 * np.eye(N_VIEWS)[3])
-    )
-    assert values[1].sum() == pytest.approx(0.9 + 0.001)
-    assert values[6] == pytest.approx(0.001 * np.eye(N_VIEWS)[3])
+    views = np.eye(N_VIEWS, dtype=np.float32)
+    values = beam.carry_over(states, masses, kept, 9, prior, prior.sum(axis=1), views[3])
+    jumps = beam._SWITCH / 20 * (views[3] + beam._MISTAKEN * views[REFLECTED_VIEWS[3]])
+    assert values[1].sum() == pytest.approx(0.9 + jumps.sum())
+    assert values[6] == pytest.approx(jumps)
     assert values[[0, 8]].min() > 0
 
 

@@ -81,7 +81,7 @@ def test_the_background_drifts_one_level_except_under_the_person(rng):
 
 
 def test_changes_are_sorted_into_none_faint_and_strong():
-    empty = np.tile(np.uint8([116, 128, 128])[:, None, None], (1, 1, 6))
+    empty = np.tile(np.uint8([116, 128, 128])[:, None, None], (1, 1, 18))
     same, noise, shadow, black, bright, red = (
         (116, 128, 128),
         (120, 130, 127),
@@ -90,9 +90,9 @@ def test_changes_are_sorted_into_none_faint_and_strong():
         (170, 128, 128),
         (116, 120, 150),
     )
-    picture = np.ascontiguousarray(np.uint8([same, noise, shadow, black, bright, red]).T[:, None])
-    found = changes(picture, empty, np.zeros((2, 1, 6), np.uint8), (1.0, 0.0, 0.0), (0, 0, 6, 1), 1)
-    assert found.tolist() == [[0, 0, FAINT, STRONG, STRONG, STRONG]]
+    picture = np.ascontiguousarray(np.uint8([same, noise, shadow, black, bright, red] * 3).T[:, None])
+    found = changes(picture, empty, np.zeros((2, 1, 18), np.uint8), (1.0, 0.0, 0.0), (0, 0, 18, 1), 1)
+    assert found.tolist() == [[0, 0, FAINT, STRONG, STRONG, STRONG] * 3]
 
 
 def test_an_unchanged_picture_has_no_changes_whatever_its_colours(rng):

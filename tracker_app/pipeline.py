@@ -4,7 +4,6 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import replace
 from itertools import groupby, takewhile
 
 import cv2
@@ -23,7 +22,7 @@ from tracker_app.sources.source import Source
 from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_reader
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
-_FRAMES_AHEAD, _PICTURES_AHEAD = 3, 24
+_FRAMES_AHEAD, _PICTURES_AHEAD = 3, 40
 _BATCHES = {_OBSERVATIONS_AHEAD: 32, _PICTURES_AHEAD: 8}
 _FRAMES_COMING = 3  # That the network may start on.
 
@@ -133,7 +132,10 @@ class Pipeline:
                     return
                 first, pixels_of = first or frame, pixels_of or pixel_reader(frame, self.options)
                 # Unless frames are kept, only their times matter, and a long queue of 4K would fill memory.
-                yield frame if keep_frames else Frame(frame.time, first.image, first.turns, first.aspect), pixels_of(frame)
+                yield (
+                    frame if keep_frames else Frame(frame.time, first.image, first.turns, first.aspect),
+                    pixels_of(frame),
+                )
 
     def _observer(self, first: Frame) -> Observer:
         observer = Observer(first, self.options, self.model, self.source.samples, self.announce)

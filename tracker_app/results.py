@@ -11,6 +11,7 @@ import numpy as np
 from core.body.angles import ANGLES, joint_angles
 from core.body.skeleton import N_JOINTS, N_ROTATING, POSE_SIZE, STATURE, by_part
 from core.camera import Lens, project
+from core.jit import kernel
 from core.tracking.body_image import CAMERA_HEIGHT, CLEARANCE, HEADING, PITCH, ROLL, place
 from core.tracking.evidence import Evidence
 from core.tracking.particles import Particles
@@ -81,6 +82,16 @@ def _ambiguity(
     return Ambiguity(*found[:5], np.array([placed(pose) for pose in found.poses]))
 
 
+@kernel
+def _seen(scene: np.ndarray) -> tuple:
+    """The joints in the world and in the image plane, and the anatomical angles."""
+    joints, frames, _ = place(scene)
+    plane = project(joints, scene[CAMERA_HEIGHT], scene[PITCH], scene[ROLL])[:, :2]
+    for j in range(N_JOINTS):
+        joints[j, 1] -= min(scene[CLEARANCE], 0)  # The fit may dip into a shadow; a foot cannot.
+    return joints, plane, joint_angles(frames)
+
+
 @dataclass(frozen=True, eq=False)
 class TrackedPose:
     """One frame. docs/formats.md defines the fields; where status is "absent", the numbers are NaN."""
@@ -119,9 +130,8 @@ class TrackedPose:
         landscapes: Landscapes | None = None,
     ) -> "TrackedPose":
         scene, confidence, scale = estimate.scene, estimate.confidence, stature / STATURE
-        joints, frames, _ = place(scene)
-        pixels = lens.to_pixels(project(joints, scene[CAMERA_HEIGHT], scene[PITCH], scene[ROLL])[:, :2])
-        joints[:, 1] -= min(scene[CLEARANCE], 0)  # The fit may dip into a shadow; a foot cannot.
+        joints, plane, angles = _seen(scene)
+        pixels = lens.to_pixels(plane)
         sd = confidence.joint_errors(joints)
         particles = estimate.particles
         if confidence.legs_cut:
@@ -135,9 +145,9 @@ class TrackedPose:
             joints=scale * joints,
             pixels=pixels,
             sd=scale * sd,
-            angles=joint_angles(frames),
+            angles=angles,
             rotations=scene[:POSE_SIZE].reshape(N_ROTATING, 3),
-            latent=particles.weights @ particles.latents + (math.nan if particles.space < 0 else 0),
+            latent=np.dot(particles.weights, particles.latents) + (math.nan if particles.space < 0 else 0),
             camera=np.array(
                 [scale * scene[CAMERA_HEIGHT], math.degrees(scene[PITCH]), math.degrees(scene[ROLL])]
             ),

@@ -58,7 +58,9 @@ def survivors(
 
     chosen = np.zeros(len(masses), np.uint8)
     for pair in live[:n_live]:
-        chosen[pair] = (ranks[pair] >> 22 >= min(cuts[activities[pair]], cuts[-1])) | (masses[pair] > _LIVE_MASS)
+        chosen[pair] = (ranks[pair] >> 22 >= min(cuts[activities[pair]], cuts[-1])) | (
+            masses[pair] > _LIVE_MASS
+        )
     for pair in suggested:
         chosen[pair] = 1
     chosen[turn::ROTA] = 1

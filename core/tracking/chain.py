@@ -38,7 +38,10 @@ def advance(
 ) -> tuple:
     """One step of the chain: the states that are reached, and their belief."""
     slots, count = np.zeros(len(successors), np.uint32), np.uint32(0)  # Places from 1.
-    reached, places = np.empty(len(successors) + 1, np.int64), np.empty((len(states), chances.shape[1]), np.uint32)
+    reached, places = (
+        np.empty(len(successors) + 1, np.int64),
+        np.empty((len(states), chances.shape[1]), np.uint32),
+    )
     for w, state in enumerate(states):
         for k in range(places.shape[1]):  # With no branch: which targets are new cannot be foreseen.
             target = np.uint32(successors[state, k])

@@ -112,12 +112,12 @@ def assess(
     strangeness: float,
     causal: bool,
 ) -> Confidence:
-    signs: tuple = (1 - explained, min(strangeness, 5 * _MOST_STRANGE), guess.amended, guess.errors)
+    signs: list = [1 - explained, min(strangeness, 5 * _MOST_STRANGE), guess.amended, guess.errors]
     ambiguity = max(1 - share, causal * _FIRST_AMBIGUITY)
     if last:
         new = 1 - math.exp((last.time - sighting.time) / _MEMORY)
-        before: tuple = (last.unexplained, last.strangeness, last.amended, last.errors)
-        signs = tuple(old + new * (sign - old) for old, sign in zip(before, signs, strict=True))
+        before: list = [last.unexplained, last.strangeness, last.amended, last.errors]
+        signs = [old + new * (sign - old) for old, sign in zip(before, signs, strict=True)]
         ambiguity = max(1 - share, (1 - new) * last.ambiguity)  # Doubt comes at once and goes slowly.
     unexplained, strangeness, amended, errors = signs
     human = bool(last and last.human) or (unexplained < _HUMAN_UNEXPLAINED and strangeness < _HUMAN_STRANGE)

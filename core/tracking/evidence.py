@@ -79,7 +79,7 @@ _TIME, _AHEAD, _RIGHT, _SPOT, _ELEVATION, _FEATURES = range(6)
 class _Trend(NamedTuple):
     """Of the recent moments: the last step's seconds, and straight lines through the places and the spots.
 
-    `spread` is the sum of squares of their times. `lift` is the change of elevation, or NaN if it is too soon.
+    `spread` is the sum of squares of their times. `lift` is the change of elevation, or NaN at first.
     """
 
     since: float
@@ -94,7 +94,10 @@ class Witness:
     """Remembers the last moments, to turn a sighting into evidence."""
 
     def __init__(self, first: Sighting) -> None:
-        self._recent, self._kind = np.empty((0, _FEATURES + len(first.features))), (first.framing, first.framed)
+        self._recent, self._kind = (
+            np.empty((0, _FEATURES + len(first.features))),
+            (first.framing, first.framed),
+        )
         self._stature, self._course = Stature(first), 0j
         self._home, self._travelled = cmath.rect(first.range, first.azimuth), -math.inf
 

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.body.motion import POSE, POSE_RATE, RATE, SPEED_FRONT, SPEED_LEFT, TURN_RATE
+from core.body.motion import POSE, RATE, SPEED_FRONT, SPEED_LEFT, TURN_RATE
 from core.body.skeleton import JOINTS, N_ROTATING, POSE_SIZE, by_part
-from core.jit import kernel
+from core.jit import internal, kernel
 from core.tracking.motion_model import MotionModel
+from core.tracking.network import amend
 from core.tracking.particles import Particles
 from core.tracking.sighting import Sighting
 
@@ -69,25 +70,15 @@ def guess(
     trust = model.spaces[particles.space].trust if particles.space >= 0 else 0.0  # Other methods stand alone.
     start, usual = (last.start, last.usual) if last else (time, sighting.percept)
     seconds = time - last.time if last else 0.0
-    usual = usual + (sighting.percept - usual) * (seconds / min(time - start + _FIRST, _MEMORY))
-
-    pose, view = frame[POSE] + since * frame[POSE_RATE], particles.view + since * frame[TURN_RATE]
-    proposed, turn, errors = model.senses.network.amend(sighting.percept, usual, pose, view)
-    going = min(math.hypot(frame[SPEED_LEFT], frame[SPEED_FRONT]) / _ON_THE_WAY, 1.0)
-    angles, amended = _take(pose, proposed, going, trust)
-    errors *= _ERRORS_LEFT[0] + going * (_ERRORS_LEFT[1] - _ERRORS_LEFT[0])
-    angles[-1] = view + trust * turn - sighting.azimuth
+    heed = seconds / min(time - start + _FIRST, _MEMORY)
+    usual, errors, amended, angles = _amended(
+        model.senses.network.hand, sighting.percept, usual, heed, frame, particles.view, since, trust
+    )
+    angles[-1] -= sighting.azimuth
     before, rates = (last.angles, last.frame + frame) if last else (angles, frame)
     angles[-1] = before[-1] + math.remainder(angles[-1] - before[-1], math.tau)
-    return Guess(
-        time,
-        start,
-        usual,
-        frame,
-        errors,
-        amended,
-        *_filter(before, rates, angles, seconds, 0.0 if causal else _HELD),
-    )
+    filtered = _filter(before, rates, angles, seconds, 0.0 if causal else _HELD)
+    return Guess(time, start, usual, frame, errors, amended, *filtered)
 
 
 def steady(guesses: Sequence[Guess]) -> list[tuple[np.ndarray, float]]:
@@ -102,6 +93,33 @@ def steady(guesses: Sequence[Guess]) -> list[tuple[np.ndarray, float]]:
 
 
 @kernel
+def _amended(
+    hand: tuple,
+    percept: np.ndarray,
+    usual: np.ndarray,
+    heed: float,
+    frame: np.ndarray,
+    view: float,
+    since: float,
+    trust: float,
+) -> tuple:
+    """The usual percept once it has heeded this one; the errors and the amendment; the pose and its view."""
+    usual, pose, view = usual.copy(), np.empty(POSE_SIZE), view + since * frame[TURN_RATE]
+    for side in range(2):
+        for i in range(usual.shape[1]):
+            usual[side, i] += (percept[side, i] - usual[side, i]) * heed
+    for i in range(POSE_SIZE):
+        pose[i] = frame[i] + since * frame[POSE_SIZE + i]
+    proposed, turn, errors = amend(hand, percept, usual, pose, view)
+    going = min(math.hypot(frame[SPEED_LEFT], frame[SPEED_FRONT]) / _ON_THE_WAY, 1.0)
+    angles, amended = _take(pose, proposed, going, trust)
+    for j in range(len(errors)):
+        errors[j] *= _ERRORS_LEFT[0] + going * (_ERRORS_LEFT[1] - _ERRORS_LEFT[0])
+    angles[-1] = view + trust * turn
+    return usual, errors, amended, angles
+
+
+@internal
 def _take(pose: np.ndarray, proposed: np.ndarray, going: float, trust: float) -> tuple:
     """The amended pose with room for a heading, and the size of the amendment to the trunk and legs."""
     squares, angles = np.zeros(_TAKEN.shape[1]), np.empty(POSE_SIZE + 1)

@@ -8,7 +8,7 @@ Whole powers need no exp or log.
 import numpy as np
 
 from core.jit import inline, kernel
-from core.lanes import Lanes, least, load, plus_product, shuffled, spread, store
+from core.lanes import Lanes, least, load, most, plus_product, shuffled, spread, store
 from core.matrices import add_product, padded
 from core.tracking.evidence import Evidence
 from core.tracking.motion_model import (
@@ -30,7 +30,6 @@ _ON_THE_WAY = 0.5  # Metres a second, on average over an activity.
 _LEAVING = 0.55  # Metres a second of lasting travel, at which the other activities are half as likely.
 _LEADING, _SUGGESTIONS = 12, 12
 _BLOCK = 32  # Lanes.
-_STEP = 2**-8  # Of the table of shapes, in standard deviations. It is read in every frame, so it is kept small.
 _MIRRORED_VIEWS = tuple(-view % N_VIEWS for view in range(N_VIEWS))
 _FRONTAL = np.tanh(3 * COSINES) / 2
 # How far a state is made to look like its twin from the reflected view, where a half makes them equal. Faint
@@ -49,18 +48,21 @@ class Likelihood:
         size, states = model.senses.projection.shape[2], model.states
         factors = np.linalg.cholesky(model.noise[framing])
         # Triangular whitening makes the second half the change given the features.
-        self._whiten = (np.linalg.inv(factors) / _STEP).astype(np.float32)
+        self._whiten = np.linalg.inv(factors).astype(np.float32)
         self._whiten_all = np.ascontiguousarray(self._whiten.transpose(2, 1, 0)).reshape(2 * size, -1)
         self._signs = np.tile(model.senses.mirror_signs[framing], 2).astype(np.float32)
         # One row serves a state and its twin, which looks like it in a mirror.
+        # It is read in every frame, so it is kept small: whole numbers, and a step for each row.
         self._shapes = np.empty((len(states.latents) // 2, 2 * size, N_VIEWS), dtype=np.int16)
+        self._steps = padded(np.zeros(len(self._shapes)), _BLOCK, np.float32)
         for index, space in enumerate(model.spaces):
             rows = np.flatnonzero(states.spaces[::2] == index)
             appearance = space.appearance_in(framing, size)
             inputs, weights = feature_terms(appearance, states.latents[2 * rows], states.earlier[2 * rows])
             whitened = (weights.transpose(1, 0, 2) @ self._whiten.mT).transpose(1, 2, 0)
             table = inputs @ whitened.reshape(len(weights), -1)
-            _round_into(self._shapes[rows[0] : rows[-1] + 1].reshape(-1), table.reshape(-1))
+            own = slice(rows[0], rows[-1] + 1)
+            _round_into(self._shapes[own].reshape(table.shape), self._steps[own], table)
         self._leading = padded(self._shapes[:, :_LEADING].T, _BLOCK, np.int16)
 
         self._travel = states.travel.astype(np.float32)
@@ -74,7 +76,7 @@ class Likelihood:
     def suggest(self, evidence: Evidence, view: int) -> np.ndarray:
         """From all over the model, pairs of twins of which one looks most like this frame from a view."""
         tables = self._whiten[view], self._signs, self._leading[view], self._leading[_MIRRORED_VIEWS[view]]
-        return _nearest_pairs(evidence.shape, len(self._shapes), *tables)
+        return _nearest_pairs(evidence.shape, len(self._shapes), self._steps, *tables)
 
     def __call__(self, evidence: Evidence, states: np.ndarray) -> tuple[np.ndarray, float]:
         """Likelihoods (W, N_VIEWS) of pairs of states (W,), and the least squared distance per axis."""
@@ -83,7 +85,7 @@ class Likelihood:
             _SHAPE_WIDTH / evidence.novelty if evidence.parts > 0 else 1e9,
             _CHANGE_WIDTH / max(evidence.novelty, _CHANGE_NOVELTY) if evidence.parts > 1 else 1e9,
         )
-        looks = (self._whiten_all, self._signs, self._shapes, self._volumes)
+        looks = (self._whiten_all, self._signs, self._shapes, self._steps, self._volumes)
         out, strangeness = _looks(
             evidence.shape, widths, _BLIND[int(evidence.rooted)], evidence.facing, states, *looks
         )
@@ -96,15 +98,21 @@ class Likelihood:
 
 
 @kernel
-def _round_into(table: np.ndarray, values: np.ndarray) -> None:
-    for i in range(len(table)):
-        table[i] = np.int32(min(max(np.rint(values[i]), np.float32(-32767)), np.float32(32767)))
+def _round_into(table: np.ndarray, steps: np.ndarray, values: np.ndarray) -> None:
+    for row in range(len(table)):
+        largest = spread(np.float32(1), N_VIEWS)
+        for i in range(0, table.shape[1], N_VIEWS):
+            largest = max(largest, abs(load(values, (row, i), N_VIEWS)))
+        steps[row] = most(largest) / 32000
+        for i in range(0, table.shape[1], N_VIEWS):
+            store(table, (row, i), np.rint(load(values, (row, i), N_VIEWS) * (1 / steps[row])))
 
 
 @kernel
 def _nearest_pairs(
     shape: np.ndarray,
     count: int,
+    steps: np.ndarray,
     whiten: np.ndarray,
     signs: np.ndarray,
     table: np.ndarray,
@@ -117,9 +125,12 @@ def _nearest_pairs(
             seen[axis] += whiten[axis, column] * shape[column]
     for pair in range(0, len(distances), _BLOCK):
         own = twins = spread(np.float32(0), _BLOCK)
+        step = load(steps, pair, _BLOCK)
         for axis in range(len(table)):
-            own = _plus_square(own, load(table, (axis, pair), _BLOCK) - seen[axis])
-            twins = _plus_square(twins, load(twins_table, (axis, pair), _BLOCK) - signs[axis] * seen[axis])
+            own = _plus_square(own, step * load(table, (axis, pair), _BLOCK) - seen[axis])
+            twins = _plus_square(
+                twins, step * load(twins_table, (axis, pair), _BLOCK) - signs[axis] * seen[axis]
+            )
         store(distances, pair, min(own, twins))
     nearest = np.empty(_SUGGESTIONS, dtype=np.int64)
     for stretch in range(_SUGGESTIONS):
@@ -137,14 +148,16 @@ def _plus_square(total: Lanes, gap: Lanes) -> Lanes:
 
 
 @inline
-def _distances(shapes: np.ndarray, pair: int, seen: np.ndarray, first: int, axes: int, blind: Lanes) -> tuple:
+def _distances(
+    shapes: np.ndarray, pair: int, step: float, seen: np.ndarray, axes: range, blind: Lanes
+) -> tuple:
     """Squared, over some axes: of a state and of its twin."""
     own = twins = spread(np.float32(0), N_VIEWS)
-    for axis in range(first, first + axes):
+    for axis in axes:
         expected = load(shapes, (pair, axis, 0), N_VIEWS)
-        own = _plus_square(own, expected - load(seen, (0, axis * N_VIEWS), N_VIEWS))
-        twins = _plus_square(twins, expected - load(seen, (1, axis * N_VIEWS), N_VIEWS))
-    own, twins = own * _STEP**2, shuffled(twins, _MIRRORED_VIEWS) * _STEP**2
+        own = _plus_square(own, plus_product(load(seen, (0, axis * N_VIEWS), N_VIEWS), -step, expected))
+        twins = _plus_square(twins, plus_product(load(seen, (1, axis * N_VIEWS), N_VIEWS), -step, expected))
+    twins = shuffled(twins, _MIRRORED_VIEWS)
     evened = blind * (own - shuffled(twins, REFLECTED_VIEWS))
     return own - evened, twins + shuffled(evened, REFLECTED_VIEWS)
 
@@ -173,6 +186,7 @@ def _looks(
     whiten: np.ndarray,
     signs: np.ndarray,
     shapes: np.ndarray,
+    steps: np.ndarray,
     volumes: np.ndarray,
 ) -> tuple:
     axes, heights = len(shape) // 2, np.empty(N_VIEWS, np.float32)
@@ -191,8 +205,11 @@ def _looks(
     out, nearest = np.empty((len(states), N_VIEWS), np.float32), spread(np.float32(np.inf), N_VIEWS)
     blindness, tall = load(blind, 0, N_VIEWS), load(heights, 0, N_VIEWS)
     for w in range(0, len(states), 2):
-        own, twins = _distances(shapes, states[w] // 2, seen, 0, axes, blindness)
-        own_change, twins_change = _distances(shapes, states[w] // 2, seen, axes, axes, blindness)
+        pair = states[w] // 2
+        own, twins = _distances(shapes, pair, steps[pair], seen, range(axes), blindness)
+        own_change, twins_change = _distances(
+            shapes, pair, steps[pair], seen, range(axes, 2 * axes), blindness
+        )
         store(out, (w, 0), _tempered(tall, own, own_change, widths))
         store(out, (w + 1, 0), _tempered(tall, twins, twins_change, widths))
         nearest = min(nearest, min(own, twins))

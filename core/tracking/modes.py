@@ -40,7 +40,7 @@ class Mode:
 
 class ModeFinder:
     def __init__(self, model: MotionModel) -> None:
-        self._activities = model.states.activities.astype(np.int64), len(model.activities)
+        self._activities = model.states.activities.astype(np.int64), int(model.states.activities.max()) + 1
         joints = stand(model.state_frames[:, POSE])[0]
         landmarks = (joints[:, _LANDMARKS] - joints[:, :1]) / (_WIDTH * np.sqrt(len(_LANDMARKS)))
         self._landmarks = np.ascontiguousarray(landmarks.reshape(len(joints), -1), dtype=np.float32)

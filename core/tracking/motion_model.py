@@ -108,7 +108,9 @@ def feature_terms(appearance: Posterior, latents: np.ndarray, earlier: np.ndarra
     """The factors (S, 2 M + 1) and (2 M + 1, N_VIEWS, 2 F) of `expected_features`, in single precision."""
     now, before = (appearance.kernel(points, appearance.centres) for points in (latents, earlier))
     inputs = np.concatenate([np.ones((len(now), 1)), now, now - before], axis=1, dtype=np.float32)
-    of_now = np.vstack([appearance.mean, appearance.weights]).reshape(-1, N_VIEWS, len(appearance.mean) // N_VIEWS)
+    of_now = np.vstack([appearance.mean, appearance.weights]).reshape(
+        -1, N_VIEWS, len(appearance.mean) // N_VIEWS
+    )
     weights = np.zeros((inputs.shape[1], N_VIEWS, 2, of_now.shape[2]), np.float32)
     weights[: len(of_now), :, 0], weights[len(of_now) :, :, 1] = of_now, of_now[1:]
     return inputs, weights.reshape(len(weights), N_VIEWS, -1)

@@ -32,12 +32,6 @@ class Network:
     eye: tuple[np.ndarray, ...]
     hand: tuple[np.ndarray, ...]
 
-    def amend(
-        self, percept: np.ndarray, usual: np.ndarray, pose: np.ndarray, view: float
-    ) -> tuple[np.ndarray, float, np.ndarray]:
-        """The pose, the radians to add to its view, and the expected error (J,) of each joint."""
-        return _amend(self.hand, percept, usual, pose, view)
-
 
 @internal
 def _run(layers: tuple, values: np.ndarray) -> np.ndarray:
@@ -65,7 +59,8 @@ def perceive(eye: tuple, grid: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _amend(hand: tuple, percept: np.ndarray, usual: np.ndarray, pose: np.ndarray, view: float) -> tuple:
+def amend(hand: tuple, percept: np.ndarray, usual: np.ndarray, pose: np.ndarray, view: float) -> tuple:
+    """The pose, the radians to add to its view, and the expected error (J,) of each joint."""
     amended, errors, turn, size = np.zeros(POSE_SIZE), np.zeros(N_JOINTS), 0.0, 2 * percept.shape[1]
     both = np.empty((2, size + HYPOTHESIS_SIZE), dtype=np.float32)
     for side in range(2):

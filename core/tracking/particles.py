@@ -16,6 +16,7 @@ from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 _TRUST = 0.2  # Weight of one frame's features against the dynamics' prediction.
 _STEPS = 2
 _AXES = 16  # The leading features, which hold most of what moves with the pose.
+_LIGHT = 0.04  # A particle with less weight stays in its cell, since it hardly moves the mean.
 _BLOCK = 32  # Lanes.
 _REWEIGH = 0.3  # The belief has weighed this frame already, so what a particle gains counts only in part.
 
@@ -168,7 +169,7 @@ def _optimise(
     total = sin = cos = 0.0
     for p, state in enumerate(states):
         latent = cell_centres[state]
-        if len(features):
+        if len(features) and weights[p] > _LIGHT:
             view = round(views[p] / VIEW_STEP) % N_VIEWS
             seen = times(whiten[view], _subtract(features, feature_means[view])[0])
             latent, gain = _descend(

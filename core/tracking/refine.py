@@ -233,7 +233,7 @@ def _correct(
     for i in range(_SIZE):
         pull[i] = around[i] - predicted[i]
         for j in range(_SIZE):
-            information[i, j] = trust * depth * single[i, j]
+            information[i, j] = trust * depth * (single[i, j] + single[j, i]) / 2
             precision[i, j] += information[i, j]
     pull, posterior = times(information, pull), inverse(precision)
     for i in range(_SIZE):

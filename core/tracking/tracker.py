@@ -157,7 +157,8 @@ class PoseTracker:
         verdict = stretch.chosen[1]
         since = sighting.time - tick.sightings[0].time
         stretch.guess = guess(stretch.guess, verdict.particles, since, sighting, self._model, self._causal)
-        stretch.guess.errors[:] *= verdict.caution
+        if verdict.caution != 1:
+            stretch.guess.errors[:] *= verdict.caution
         guessed = _Guessed(stretch.guess, sighting, tick, verdict)
         self._fit(stretch, self._guesses.push(sighting.time, guessed))
 

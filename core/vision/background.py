@@ -92,7 +92,9 @@ class Background:
         """As `changes`, but since an earlier picture."""
         return self._changes(picture, earlier, (1.0, 0.0, 0.0), box, 1)
 
-    def _changes(self, picture: np.ndarray, other: np.ndarray, exposure: tuple, box: Box, step: int) -> np.ndarray:
+    def _changes(
+        self, picture: np.ndarray, other: np.ndarray, exposure: tuple, box: Box, step: int
+    ) -> np.ndarray:
         wide = widened(box, NARROWEST, picture.shape)
         found = changes(picture, other, self.restlessness, exposure, wide, step)
         return found if wide == box else found[:, box[0] - wide[0] : box[2] - wide[0]].copy()

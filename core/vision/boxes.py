@@ -44,7 +44,13 @@ def apart(boxes: Iterable[Box]) -> list[Box]:
 def around(box: Box, share: float, shape: tuple[int, ...]) -> Box:
     """Grown by a share of its height and a few pixels, within a picture of shape (..., H, W)."""
     margin = round(share * (box[3] - box[1])) + 4
-    return common((box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin), whole(shape))
+    left, top, right, bottom = box
+    return (
+        max(left - margin, 0),
+        max(top - margin, 0),
+        min(right + margin, shape[-1]),
+        min(bottom + margin, shape[-2]),
+    )
 
 
 def widened(box: Box, least: int, shape: tuple[int, ...]) -> Box:

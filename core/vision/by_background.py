@@ -27,7 +27,7 @@ class BackgroundFinder:
 
     def __init__(self, lens: Lens) -> None:
         self._lens = lens
-        self._kept_up = -np.inf
+        self._kept_up, self._rounds = -np.inf, 0
         self._earlier: np.ndarray | None = None
         self.haunting = self._misfit = 0.0
 
@@ -45,6 +45,8 @@ class BackgroundFinder:
             figures = subtract(background, picture, places + changed_places(background, picture), self._lens)
 
         suspects = [f for f in figures if upkeep or not any(share_within(f.box, box) > 0.5 for box in places)]
+        if not (suspects or upkeep):
+            return figures
         if litter := [figure for figure in suspects if is_litter(figure, picture, background)]:
             background.tolerate(picture)
         ghostly = {f: ghostliness(f, picture, background) for f in suspects if f not in litter}
@@ -66,9 +68,10 @@ class BackgroundFinder:
         # A sliver of somebody at the picture's side has too little outline to judge by.
         if not largest or 0 < largest.left < self._lens.width - largest.mask.shape[1]:
             self.haunting += 0.3 * (share - self.haunting)
-        free = _clear_of(ghostly, picture.shape)
-        background.learn(picture, free, 1)
-        if background.misfit and self._earlier is not None:
+        free, self._rounds = _clear_of(ghostly, picture.shape), self._rounds + 1
+        if self._rounds % 2:  # Both go over the whole picture, so they take turns.
+            background.learn(picture, free, 2)
+        elif background.misfit and self._earlier is not None:
             background.adopt_what_stays(picture, self._earlier, free)
         background.calm_down()
 
@@ -103,10 +106,14 @@ def subtract(
 ) -> list[Silhouette]:
     """The figures in and around some places."""
     figures = []
-    for box in apart(widened(around(place, 0.2, picture.shape), NARROWEST, picture.shape) for place in places):
+    for box in apart(
+        widened(around(place, 0.2, picture.shape), NARROWEST, picture.shape) for place in places
+    ):
         tallest = max(place[3] - place[1] for place in places if overlaps(place, box))
         scene = background.picture, background.restlessness, background.exposure
-        figures += find_figures(_foreground(picture, *scene, box, min(round(tallest / 100), 3)), lens, box[:2])
+        figures += find_figures(
+            _foreground(picture, *scene, box, min(round(tallest / 100), 3)), lens, box[:2]
+        )
     return [without_cast_shadow(figure, picture, background) for figure in figures]
 
 

@@ -115,15 +115,15 @@ class _Probes:
     def __init__(self, luma: np.ndarray) -> None:
         steep = steepness(luma)
         columns, rows = _best_of_cells(steep, _FAINTEST_EDGE).T
-        self._at, self._slack = (rows, columns), 4 + 0.15 * steep[rows, columns]
-        self._levels = luma[self._at].astype(float)
+        self._at, self._slack = rows * luma.shape[1] + columns, 4 + 0.15 * steep[rows, columns]
+        self._levels = luma.take(self._at).astype(float)
 
     def disturbed(self, luma: np.ndarray) -> bool:
         """Whether many have changed since the last time that this was so."""
-        levels = luma[self._at].astype(float)
-        if np.count_nonzero(np.abs(levels - self._levels) > self._slack) <= 0.3 * len(levels):
+        levels = luma.take(self._at)
+        if np.count_nonzero(abs(levels - self._levels) > self._slack) <= 0.3 * len(levels):
             return False
-        self._levels = levels
+        self._levels = levels.astype(float)
         return True
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.camera import Lens
+from core.jit import kernel
 from core.vision.background import Background
 from core.vision.by_background import HAUNTED, BackgroundFinder
 from core.vision.by_network import Coming, NetworkFinder
@@ -159,11 +160,21 @@ class Extractor:
         self._by_background.haunting = 1.0 if found.verdict is Verdict.OCCUPIED else 0.0
 
     def _hint(self, picture: np.ndarray, camera: CameraWatch) -> Hint | None:
-        lit = picture[0, 16::32, 16::32] > _DARK
-        if np.count_nonzero(lit) < 0.02 * lit.size:
+        if _is_dark(picture):
             return Hint.DARK
         if not self._background and not self._by_network:
             return Hint.LEARNING
         if camera.sweeping:
             return Hint.CAMERA_MOVES if camera.shaking else Hint.CAMERA_MOVED
         return None
+
+
+@kernel
+def _is_dark(picture: np.ndarray) -> bool:
+    rows, columns, lit = range(0, picture.shape[1], 16), range(0, picture.shape[2], 16), 0
+    for row in rows:
+        for column in columns:
+            lit += picture[0, row, column] > _DARK
+        if lit >= 0.02 * len(rows) * len(columns):
+            return False
+    return True

@@ -65,7 +65,9 @@ def exposure(
     gain, shift_u, shift_v, misfits = max(medians[0], 1) / 100, medians[1] - 256, medians[2] - 256, 0
     for k in range(len(rows)):
         expected, tint = gain * (y0[k] - BLACK), abs(u[k] - u0[k] - shift_u) + abs(v[k] - v0[k] - shift_v)
-        misfits += (abs(y[k] - BLACK - expected) > 6 + 0.05 * expected + points[6, k]) | (tint > 6 + points[7, k])
+        misfits += (abs(y[k] - BLACK - expected) > 6 + 0.05 * expected + points[6, k]) | (
+            tint > 6 + points[7, k]
+        )
     return (gain, shift_u, shift_v), misfits / len(rows)
 
 

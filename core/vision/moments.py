@@ -31,7 +31,9 @@ def alt_moments(mask: np.ndarray, order: int, taper: float = np.inf, lean: float
     keeps stray pixels far out from ruling the high orders. `lean` is the du/dv of what should be upright.
     """
     if mask.ndim != 2 or not 2 <= order < _POWERS:
-        raise ValueError(f"Need a mask (H, W) and an order from 2 to {_POWERS - 1}, got {mask.shape}, {order}")
+        raise ValueError(
+            f"Need a mask (H, W) and an order from 2 to {_POWERS - 1}, got {mask.shape}, {order}"
+        )
     runs = find_runs(np.ascontiguousarray(mask, dtype=np.uint8), lean)
     extents = run_extents(runs)
     moments = run_moments(runs, extents, *moment_tables(order, taper), taper)
@@ -89,7 +91,11 @@ def run_moments(
     area, mean_u, mean_v, sd_u, sd_v = extents
     sums = np.zeros((powers[-1, 0] + 1, _POWERS))
     for r in range(len(runs)):
-        left, right, v = (runs[r, 1] - mean_u) / sd_u, (runs[r, 2] - mean_u) / sd_u, (runs[r, 0] - mean_v) / sd_v
+        left, right, v = (
+            (runs[r, 1] - mean_u) / sd_u,
+            (runs[r, 2] - mean_u) / sd_u,
+            (runs[r, 0] - mean_v) / sd_v,
+        )
         across = _integral(integrals, right) - _integral(integrals, left)
         weight = np.exp(-((v / taper) ** 2) / 2) * sd_u / area
         for q in range(len(sums)):

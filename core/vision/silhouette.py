@@ -52,7 +52,7 @@ class Silhouette:
             mask[region(shared, box)] = self.mask[region(shared, self.box)]
         return mask
 
-    @cached_property
+    @property
     def box(self) -> Box:
         return self.left, self.top, self.left + self.mask.shape[1], self.top + self.mask.shape[0]
 
@@ -81,13 +81,8 @@ def find_figures(
 ) -> list[Silhouette]:
     """All that could be a person, in a 0/1 mask of the picture from `corner` on."""
     least, (left, top) = max(SMALLEST * min(lens.width, lens.height), fewest_rows), corner
-    runs, labels, measured = pieces_of(np.ascontiguousarray(foreground), 1)
-    largest = np.argsort(-measured[:, 4], kind="stable")[:_MOST_PIECES]
-    pieces = [
-        _Blob([label], (a, b, c, d), area)
-        for label, (a, b, c, d, area) in zip(largest.tolist(), measured[largest].tolist(), strict=True)
-        if c - a < max(_BANNER * (d - b), lens.width / 4)
-    ]
+    runs, labels, measured = _largest_pieces(np.ascontiguousarray(foreground), lens.width)
+    pieces = [_Blob([label], (a, b, c, d), area) for a, b, c, d, area, label in measured.tolist()]
     figures = []
     for blob in [blob for blob in _join(pieces) if blob.could_be_person(least, lens)][:_MOST_FIGURES]:
         mask = _mended(*_bridged(runs, labels, np.array(blob.labels), blob.box))
@@ -96,7 +91,25 @@ def find_figures(
     return figures
 
 
-@dataclass
+@kernel
+def _largest_pieces(mask: np.ndarray, width: int) -> tuple:
+    """As `pieces_of`, but with the pieces' labels too, largest first, and without captions."""
+    runs, labels, pieces = pieces_of(mask, np.int64(1))
+    largest, count = np.empty((_MOST_PIECES, 6), np.int64), 0
+    for _ in range(min(len(pieces), _MOST_PIECES)):
+        best = 0
+        for p in range(len(pieces)):
+            best = p if pieces[p, 4] > pieces[best, 4] else best
+        for column in range(5):
+            largest[count, column] = pieces[best, column]
+        largest[count, 5], pieces[best, 4] = best, -1
+        count += pieces[best, 2] - pieces[best, 0] < max(
+            _BANNER * (pieces[best, 3] - pieces[best, 1]), width / 4
+        )
+    return runs, labels, largest[:count]
+
+
+@dataclass(slots=True)
 class _Blob:
     labels: list[int]
     box: Box
@@ -156,7 +169,10 @@ def _bridged(runs: np.ndarray, labels: np.ndarray, pieces: np.ndarray, box: tupl
     the first row that has a bridge.
     """
     left, top, right, bottom = box
-    mask, bridges = np.zeros((bottom - top, right - left), np.uint8), np.zeros((bottom - top, right - left), np.uint8)
+    mask, bridges = (
+        np.zeros((bottom - top, right - left), np.uint8),
+        np.zeros((bottom - top, right - left), np.uint8),
+    )
     chosen, highest = np.zeros(len(runs), np.bool_), len(mask)
     for piece in pieces:
         chosen[piece] = True
@@ -184,7 +200,12 @@ def _fill_bands(mask: np.ndarray) -> None:
         flat[i] = flat[i] == 0
     runs, labels, gaps = pieces_of(empty, np.int64(0))
     for r in range(len(runs)):
-        left, top, right, bottom = gaps[labels[r], 0], gaps[labels[r], 1], gaps[labels[r], 2], gaps[labels[r], 3]
+        left, top, right, bottom = (
+            gaps[labels[r], 0],
+            gaps[labels[r], 1],
+            gaps[labels[r], 2],
+            gaps[labels[r], 3],
+        )
         enclosed = min(left, top, mask.shape[1] - right, len(mask) - bottom) > 0
         if enclosed and right - left + 2 > 0.8 * (bottom - top + 2):
             paint(mask, runs[r, 0], runs[r, 1], runs[r, 2])

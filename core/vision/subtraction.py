@@ -53,7 +53,10 @@ def changes(
         row = top + i * row_step
         for start in range(left, right, NARROWEST):
             x = min(start, right - NARROWEST)
-            luma, chroma = load(restlessness, (0, row, x), NARROWEST), load(restlessness, (1, row, x), NARROWEST)
+            luma, chroma = (
+                load(restlessness, (0, row, x), NARROWEST),
+                load(restlessness, (1, row, x), NARROWEST),
+            )
             kinds = _compare(_planes(picture, row, x), _planes(empty, row, x), luma, chroma, exposure)
             store(out, (i, x - left), kinds)
     return out
@@ -93,7 +96,11 @@ def peel_shadows(
             kinds, y, x = load(changed, (row, column), NARROWEST), top + row, left + column
             soft, present = if_less(kinds, STRONG, kinds, 0), min(kinds, 1)
             if any_above(soft, 0):
-                sharp = _EDGE + _EDGE_SHARE * (load(empty_luma, (y, x), soft) - BLACK) + load(noise, (y, x), soft) / 4
+                sharp = (
+                    _EDGE
+                    + _EDGE_SHARE * (load(empty_luma, (y, x), soft) - BLACK)
+                    + load(noise, (y, x), soft) / 4
+                )
                 soft = if_less(_steepness(luma, y, x) - _steepness(empty_luma, y, x), sharp, soft, 0)
             kept = present - soft * open_below
             open_below = 1 - kept

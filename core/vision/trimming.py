@@ -31,7 +31,9 @@ def vote(mask: np.ndarray, reach: int) -> np.ndarray:
             total += load(mask, (_reflected(row, height), x), total)
         for row in range(height):
             store(columns, (row, reach + x), total + load(mask, (_reflected(row + reach, height), x), total))
-            total += load(mask, (_reflected(row + reach, height), x), total) - load(mask, (_reflected(row - reach, height), x), total)
+            total += load(mask, (_reflected(row + reach, height), x), total) - load(
+                mask, (_reflected(row - reach, height), x), total
+            )
     for row in range(height):
         for x in range(1, reach + 1):
             columns[row, reach - x] = columns[row, reach + x]
@@ -72,7 +74,10 @@ def trim_blur(
                 now, then = beside(luma, near, left + x), beside(empty_luma, near, left + x)
                 for side in range(3):
                     highest = max(highest, _change(now[side], then[side], gain))
-            change, halfway = _change(load(luma, at, here), load(empty_luma, at, here), gain), np.rint(0.4 * highest)
+            change, halfway = (
+                _change(load(luma, at, here), load(empty_luma, at, here), gain),
+                np.rint(0.4 * highest),
+            )
             store(trimmed, (row, x), if_less(halfway, _NOISE, here, if_less(change, halfway, inner, here)))
     return trimmed
 

@@ -32,7 +32,9 @@ app.add_typer(study, name="study")
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, removes partial files.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Idle BLAS threads otherwise spin for a while.
-    gc.set_threshold(100_000)  # Imports make half a million objects, which Python would search time and again.
+    gc.set_threshold(
+        100_000
+    )  # Imports make half a million objects, which Python would search time and again.
     try:
         app()
     except InputError as error:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
 
 import av
 import cv2
@@ -11,6 +10,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
 from core.errors import InputError
+from core.jit import kernel
 
 WORKING_SIZE = 640  # Pixels on the longer side. More only slows silhouettes down.
 _SMALLEST, LARGEST = 32, 8192
@@ -34,11 +34,6 @@ def mask_levels(pixels: np.ndarray) -> np.ndarray:
     if len(planes) == 4 and (planes[3].min() == 0 or planes[3].min() < planes[3].max()):
         return planes[3]
     return np.maximum.reduce(planes[:3])
-
-
-@cache
-def _bits(pixel_format: str) -> int:
-    return av.VideoFormat(pixel_format).components[0].bits
 
 
 def shrunk(size: Size, longest: int) -> Size:
@@ -82,27 +77,28 @@ class Frame:
 
     def picture(self, size: Size, colorspace: Colorspace | None = None) -> np.ndarray:
         """(3, H, W): Y, U and V at video levels, in the frame's own matrix unless another is given."""
-        image = self.image
-        if not _PLANAR.fullmatch(image.format.name):
-            image = image.reformat(
-                format="yuv444p",
-                dst_colorspace=colorspace or self.colorspace,
-                dst_color_range=ColorRange.MPEG,
-            )
-        bits = _bits(image.format.name)
-        full_range = image.color_range == ColorRange.JPEG or image.format.name.startswith("yuvj")
+        image, layout = self.image, self.image.format.name
+        if not _PLANAR.fullmatch(layout):
+            layout, matrix = "yuv444p", colorspace or self.colorspace
+            image = image.reformat(format=layout, dst_colorspace=matrix, dst_color_range=ColorRange.MPEG)
+        full_range = image.color_range == ColorRange.JPEG or layout.startswith("yuvj")
         out = np.empty((3, size[1], size[0]), dtype=np.uint8)
+        halves = layout == "yuv420p" and (image.width, image.height) == (2 * size[0], 2 * size[1])
+        if halves and not (full_range or self.turns):
+            _halve(
+                *(np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size) for plane in image.planes), out
+            )
+            return out
+        bits = image.format.components[0].bits
         for plane, target, (scale, offset) in zip(image.planes, out, _FROM_FULL_RANGE, strict=True):
-            rows = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2")
-            stored = rows.reshape(-1, plane.line_size // rows.itemsize)[: plane.height, : plane.width]
-            pixels = self._fit(stored, size, target if bits == 8 and not self.turns else None)
+            rows = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2")
+            pixels = self._fit(
+                rows.reshape(-1, plane.line_size // rows.itemsize)[: plane.height, : plane.width], size
+            )
             if full_range or bits > 8:
                 scale, offset = (scale, offset) if full_range else (1, 0)
                 pixels = cv2.convertScaleAbs(pixels, alpha=scale / 2 ** (bits - 8), beta=offset)
-            if self.dithered:
-                pixels = cv2.GaussianBlur(pixels, (5, 5), 0)
-            if pixels is not target:
-                target[:] = pixels
+            target[:] = cv2.GaussianBlur(pixels, (5, 5), 0) if self.dithered else pixels
         return out
 
     def grey(self, size: Size) -> np.ndarray:
@@ -127,12 +123,23 @@ class Frame:
     def _turned(self, size: Size) -> Size:
         return size[::-1] if self.turns % 2 else size
 
-    def _fit(self, pixels: np.ndarray, size: Size, out: np.ndarray | None = None) -> np.ndarray:
-        """`out` saves a copy, if the pixels need scaling."""
+    def _fit(self, pixels: np.ndarray, size: Size) -> np.ndarray:
         width, height = self._turned(size)
-        while pixels.shape[1] > 2 * width + 1 and pixels.shape[0] > 2 * height + 1:
-            # Halving is OpenCV's fast case.
+        while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:  # It is OpenCV's fast case.
             pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
         if pixels.shape[:2] != (height, width):
-            pixels = cv2.resize(pixels, (width, height), out)
+            pixels = cv2.resize(pixels, (width, height))
         return np.rot90(pixels, self.turns) if self.turns else pixels
+
+
+@kernel
+def _halve(luma: np.ndarray, u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """For 720p, the usual size of a webcam, whose chroma is at the working size already."""
+    for row in range(out.shape[1]):
+        upper, lower, line = luma[2 * row], luma[2 * row + 1], out[0, row]
+        for x in range(len(line)):
+            line[x] = (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + np.uint8(2)) >> 2
+        for plane, chroma in enumerate((u[row], v[row])):
+            line = out[1 + plane, row]
+            for x in range(len(line)):
+                line[x] = chroma[x]
