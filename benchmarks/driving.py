@@ -10,13 +10,14 @@ from pathlib import Path
 
 
 def from_python(job: str, given: str, output: Path, options: dict) -> float:
-    from tracker_app import analyse_gait, load_track, save, track, write_report
+    import tracker_app
+    from tracker_app import load_track, save, track
 
     warnings.simplefilter("ignore")
     start = time.perf_counter()
     take = load_track(given) if given.endswith(".npz") else track(given, **options)
     if job == "gait":
-        write_report(analyse_gait(take), output)
+        tracker_app.write_report(tracker_app.analyse_gait(take), output)
     else:
         save(take, output, given if output.suffix == ".mp4" else None)
     return time.perf_counter() - start
@@ -27,7 +28,6 @@ def through_window(job: str, given: str, output: Path, options: dict) -> float:
     if not os.environ.get("DISPLAY"):
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from benchmarks.window import pause, until
-    from tracker_app import calibrating, training
     from tracker_app.gui.application import start
     from tracker_app.gui.dialogs.progress import run_job
     from tracker_app.options import Options
@@ -36,13 +36,15 @@ def through_window(job: str, given: str, output: Path, options: dict) -> float:
     window = start(given if job == "stream" else None, Options(**options))
     pause(3600 if job == "stream" else 0.3)
     studio, began = window.studio, time.perf_counter()
-    fitting = {
-        "train": lambda job: training.train_to_file([Path(given)], output, job.report),
-        "floor": lambda job: calibrating.calibrate_floor(given, output, job.report, studio.options),
-        "lens": lambda job: calibrating.calibrate_lens(given, output, job.report),
-    }
-    if job in fitting:
-        run_job(window, job, fitting[job])
+    if job in ("train", "floor", "lens"):
+        from tracker_app import calibrating, training
+
+        fitting = {
+            "train": partial(training.train_to_file, [Path(given)], output),
+            "floor": partial(calibrating.calibrate_floor, given, output, options=studio.options),
+            "lens": partial(calibrating.calibrate_lens, given, output),
+        }[job]
+        run_job(window, job, lambda running: fitting(running.report))
         return time.perf_counter() - began
     window.flows.open(Path(given))
     until(lambda: not studio.playback.cancellable, 3600)

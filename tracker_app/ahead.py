@@ -4,6 +4,7 @@ import queue
 import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from typing import Generic, Self, TypeVar
 
 Item = TypeVar("Item")
@@ -53,6 +54,13 @@ class Ahead(Generic[Item]):
             ending = error
         self._queue.put(ready)
         self._queue.put(ending)
+
+
+def in_bursts(items: Generator[Item, None, None], batch: int) -> Generator[Item, None, None]:
+    """With no thread: the generator and its reader take turns, a batch at a time."""
+    with closing(items):
+        while burst := list(islice(items, batch)):
+            yield from burst
 
 
 def with_following(items: Iterable[Item], count: int) -> Iterator[list[Item]]:

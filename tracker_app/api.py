@@ -2,11 +2,13 @@
 
 import math
 import warnings
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from core.errors import InputError
+from tracker_app.exports.take import Collector
 from tracker_app.options import Options, PathLike
 from tracker_app.pipeline import Pipeline
 from tracker_app.results import Track, TrackedPose
@@ -24,11 +26,14 @@ def track(source: PathLike | int, **options: Any) -> TrackedClip:
     """Track a video, a folder of images, a camera or a stream, with the options of `shadowpose track`."""
     pipeline = Pipeline(source, Options(**options))
     pipeline.announce = warnings.warn
-    poses = [pose for pose, _ in pipeline.results(with_frames=False)]
+    collector = Collector()
+    with closing(pipeline.results(with_frames=False)) as results:
+        for pose, _ in results:
+            collector.add(pose)
     pipeline.require_somebody()
     for notice in sorted(pipeline.source.notices):
         warnings.warn(notice, stacklevel=2)
-    clip = TrackedClip(**vars(Track.of(poses)))
+    clip = TrackedClip(**vars(collector.finish()))
     clip.silhouette_method = pipeline.silhouette_method
     return clip
 

@@ -1,9 +1,13 @@
 """The one way from a source to poses, for the command line, the window and Python."""
 
+import math
+import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from itertools import groupby, takewhile
 
 import cv2
@@ -12,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from core.errors import InputError
 from core.vision.extractor import BY_BACKGROUND
-from tracker_app.ahead import Ahead, Item, with_following
+from tracker_app.ahead import Ahead, in_bursts, with_following
 from tracker_app.options import Options, PathLike
 from tracker_app.results import TrackedPose
 from tracker_app.silhouette_choice import CURES
@@ -23,8 +27,12 @@ from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_r
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
 _FRAMES_AHEAD, _PICTURES_AHEAD = 3, 40
-_BATCHES = {_OBSERVATIONS_AHEAD: 32, _PICTURES_AHEAD: 8}
+_OBSERVATION_BATCH, _PICTURE_BATCH = 32, 8
+_COSTLY_PIXELS = 1280 * 720
 _FRAMES_COMING = 3  # That the network may start on.
+
+Decoded = tuple[Frame, np.ndarray]
+Captured = tuple[Observation, Frame | None]
 
 
 @contextmanager
@@ -105,26 +113,48 @@ class Pipeline:
         raise InputError(f"Found nobody in {self.source.name}. {advice}")
 
     def _run(self, keep_frames: bool) -> Generator[tuple[list[TrackedPose], Frame | None], None, None]:
-        depth = _FRAMES_AHEAD if keep_frames else _OBSERVATIONS_AHEAD
-        with (
-            serial_libraries(),
-            self._ahead(self._capture(keep_frames), depth, "capture", keep_frames) as captured,
-        ):
-            follower = Follower(self.options, self.model, self.causal)
+        with serial_libraries(), ExitStack() as stack:
+            # The tracker's tables are built while the scene is surveyed.
+            builder = stack.enter_context(ThreadPoolExecutor(1, "tables"))
+            building = builder.submit(Follower, self.options, self.model, self.causal)
+            captured = stack.enter_context(self._captured(keep_frames))
+            follower = building.result()
             for observation, frame in captured:
                 yield from ((poses, frame) for poses in self._counted(follower.update(observation)))
             yield from ((poses, None) for poses in self._counted(follower.finish()))
 
-    def _capture(self, keep_frames: bool) -> Generator[tuple[Observation, Frame | None], None, None]:
-        observe, count = None, 0 if self.source.live else _FRAMES_COMING
-        depth = _FRAMES_AHEAD if keep_frames or self.source.live else _PICTURES_AHEAD
-        with self._ahead(self._decode(keep_frames), depth, "decoding", keep_frames) as decoded:
-            for (frame, pixels), *following in with_following(decoded, count):
+    def _captured(self, keep_frames: bool) -> AbstractContextManager[Iterable[Captured]]:
+        if self.source.live:  # Its capture thread is the only one: a queue would delay the picture.
+            return closing(self._capture(None, partial(closing, self._decode(keep_frames)), keep_frames))
+        with closing(self.source.frames()) as frames:
+            first = next(frames)
+        observe = self._observer(first)
+        if keep_frames:
+            decoded = partial(Ahead, self._decode(True), _FRAMES_AHEAD, "decoding")
+            return Ahead(self._capture(observe, decoded, True), _FRAMES_AHEAD, "capture")
+        decoded = partial(Ahead, self._decode(False), _PICTURES_AHEAD, "decoding", _PICTURE_BATCH)
+        captured = self._capture(observe, decoded, False)
+        # Where decoding fills one of two cores, a third thread only gets in the way of the other two.
+        crowded = (os.cpu_count() or 1) <= 2 and math.prod(first.size) >= _COSTLY_PIXELS
+        if crowded and self.silhouette_method == BY_BACKGROUND:
+            return closing(in_bursts(captured, _OBSERVATION_BATCH))
+        return Ahead(captured, _OBSERVATIONS_AHEAD, "capture", _OBSERVATION_BATCH)
+
+    def _capture(
+        self,
+        observe: Observer | None,
+        decoding: Callable[[], AbstractContextManager[Iterable[Decoded]]],
+        keep_frames: bool,
+    ) -> Generator[Captured, None, None]:
+        with decoding() as decoded:
+            for (frame, pixels), *following in with_following(
+                decoded, 0 if self.source.live else _FRAMES_COMING
+            ):
                 observe = observe or self._observer(frame)
                 coming = [(later.time, picture) for later, picture in following]
                 yield observe(frame, pixels, coming), frame if keep_frames else None
 
-    def _decode(self, keep_frames: bool) -> Generator[tuple[Frame, np.ndarray], None, None]:
+    def _decode(self, keep_frames: bool) -> Generator[Decoded, None, None]:
         first, pixels_of, end = None, None, self.options.duration or float("inf")
         with closing(self.source.frames()) as frames:
             for frame in frames:
@@ -132,10 +162,8 @@ class Pipeline:
                     return
                 first, pixels_of = first or frame, pixels_of or pixel_reader(frame, self.options)
                 # Unless frames are kept, only their times matter, and a long queue of 4K would fill memory.
-                yield (
-                    frame if keep_frames else Frame(frame.time, first.image, first.turns, first.aspect),
-                    pixels_of(frame),
-                )
+                kept = frame if keep_frames else Frame(frame.time, first.image, first.turns, first.aspect)
+                yield kept, pixels_of(frame)
 
     def _observer(self, first: Frame) -> Observer:
         observer = Observer(first, self.options, self.model, self.source.samples, self.announce)
@@ -149,14 +177,6 @@ class Pipeline:
                     rehearsal, takewhile(lambda _: not self.stopped, frames), *self.options.pick
                 )
         return observer
-
-    def _ahead(
-        self, items: Generator[Item, None, None], depth: int, name: str, watched: bool
-    ) -> AbstractContextManager[Iterable[Item]]:
-        """A queue would only delay a live picture that somebody is watching."""
-        if self.source.live:
-            return closing(items) if watched else Ahead(items, depth, name)
-        return Ahead(items, depth, name, _BATCHES.get(depth, 1))
 
     def _counted(self, poses: list[TrackedPose]) -> Iterator[list[TrackedPose]]:
         self.statuses.update(pose.status for pose in poses if pose.person == 0)

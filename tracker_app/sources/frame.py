@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
 from core.errors import InputError
-from core.jit import kernel
+from tracker_app.sources.planes import from_bgr, from_double_size
 
 WORKING_SIZE = 640  # Pixels on the longer side. More only slows silhouettes down.
 _SMALLEST, LARGEST = 32, 8192
@@ -60,10 +60,8 @@ class Frame:
                 f"An image must be uint8, (H, W, 3) or (H, W), not {pixels.dtype} {pixels.shape}."
             )
         check_size("The picture", pixels.shape[1], pixels.shape[0])
-        return cls(
-            time,
-            av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "bgr24" if pixels.ndim == 3 else "gray"),
-        )
+        layout = "bgr24" if pixels.ndim == 3 else "gray"
+        return cls(time, av.VideoFrame.from_numpy_buffer(np.require(pixels, requirements="CW"), layout))
 
     @property
     def colorspace(self) -> Colorspace:
@@ -78,6 +76,8 @@ class Frame:
     def picture(self, size: Size, colorspace: Colorspace | None = None) -> np.ndarray:
         """(3, H, W): Y, U and V at video levels, in the frame's own matrix unless another is given."""
         image, layout = self.image, self.image.format.name
+        if layout == "bgr24":
+            return from_bgr(self._fit(image.to_ndarray(), size), colorspace or self.colorspace)
         if not _PLANAR.fullmatch(layout):
             layout, matrix = "yuv444p", colorspace or self.colorspace
             image = image.reformat(format=layout, dst_colorspace=matrix, dst_color_range=ColorRange.MPEG)
@@ -85,7 +85,7 @@ class Frame:
         out = np.empty((3, size[1], size[0]), dtype=np.uint8)
         halves = layout == "yuv420p" and (image.width, image.height) == (2 * size[0], 2 * size[1])
         if halves and not (full_range or self.turns):
-            _halve(
+            from_double_size(
                 *(np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size) for plane in image.planes), out
             )
             return out
@@ -130,16 +130,3 @@ class Frame:
         if pixels.shape[:2] != (height, width):
             pixels = cv2.resize(pixels, (width, height))
         return np.rot90(pixels, self.turns) if self.turns else pixels
-
-
-@kernel
-def _halve(luma: np.ndarray, u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
-    """For 720p, the usual size of a webcam, whose chroma is at the working size already."""
-    for row in range(out.shape[1]):
-        upper, lower, line = luma[2 * row], luma[2 * row + 1], out[0, row]
-        for x in range(len(line)):
-            line[x] = (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + np.uint8(2)) >> 2
-        for plane, chroma in enumerate((u[row], v[row])):
-            line = out[1 + plane, row]
-            for x in range(len(line)):
-                line[x] = chroma[x]

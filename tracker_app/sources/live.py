@@ -4,14 +4,10 @@ import threading
 from collections.abc import Generator
 from dataclasses import dataclass, field
 
-import av
-import cv2
-import numpy as np
-
 from core.errors import InputError
 from tracker_app.sources.cameras import Camera
 from tracker_app.sources.capture import Capture, Shot
-from tracker_app.sources.frame import Frame, check_size
+from tracker_app.sources.frame import Frame
 from tracker_app.sources.source import Source
 
 _GLANCE = 0.05  # Seconds between looks at whether to stop, while no picture comes.
@@ -46,7 +42,7 @@ class LiveSource(Source):
                 if shot := capture.take(_GLANCE):
                     origin = shot.time if origin is None else origin
                     time = shot.time - origin
-                    yield LiveFrame(time, _image(shot.pixels), shot=shot)
+                    yield LiveFrame(time, Frame.from_array(time, shot.pixels).image, shot=shot)
                 elif ended and origin is None:
                     raise InputError(capture.trouble)
                 elif ended:
@@ -64,14 +60,3 @@ class LiveSource(Source):
 
     def stop(self) -> None:
         self._stopping.set()
-
-
-def _image(pixels: np.ndarray) -> av.VideoFrame:
-    """As a decoder gives it, where the size allows: OpenCV converts far faster than FFmpeg would later."""
-    height, width = pixels.shape[:2]
-    if height % 2 or width % 2 or pixels.ndim < 3:
-        return Frame.from_array(0.0, pixels).image
-    check_size("The picture", width, height)
-    return av.VideoFrame.from_numpy_buffer(
-        cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420).view(np.uint8), "yuv420p"
-    )

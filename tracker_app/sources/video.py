@@ -1,5 +1,6 @@
 """Video files, through PyAV: OpenCV's reader loses timestamps, and crashes on some uncompressed AVIs."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Generator, Iterator
@@ -69,14 +70,13 @@ class VideoFile(Source):
                 length = self.length or _BLIND_FRAMES
                 yield from islice(self.frames(), 0, length, max(length // count, 1))
                 return
-            gap = min(self._seconds / count, _SAMPLE_GAP)
-            for key, wanted in Counter(keys).items():
+            gap, wishes = min(self._seconds / count, _SAMPLE_GAP), Counter(keys)
+            # Where most samples are key frames, frame threads would decode ahead for nothing.
+            threading = "SLICE" if len(wishes) > count / 2 else "AUTO"
+            for key, wanted in wishes.items():
                 self._seek(container, targets[keys.index(key)])
-                images = self._decode(container, "SLICE")  # Frame threads would decode ahead for nothing.
-                step = max(round(gap / self._gap), 1)
-                yield from (
-                    self._frame(0.0, image) for image in islice(images, 0, (wanted - 1) * step + 1, step)
-                )
+                images = _spaced(self._decode(container, threading, skip_frame="noref"), gap - self._gap / 2)
+                yield from (self._frame(0.0, image) for image in islice(images, wanted))
 
     def _open(self) -> InputContainer:
         try:
@@ -99,13 +99,13 @@ class VideoFile(Source):
         except (av.FFmpegError, StopIteration):
             return None
 
-    def _decode(self, container: InputContainer, threading: str) -> Iterator[av.VideoFrame]:
+    def _decode(self, container: InputContainer, threading: str, **options: str) -> Iterator[av.VideoFrame]:
         stream = container.streams[self._index]
         assert isinstance(stream, av.VideoStream)
         if not stream.codec_context.is_open:
             stream.thread_type = threading
             # A tenth faster, and off by a level or two in frames that no others are built on.
-            stream.codec_context.options = {"skip_loop_filter": "noref"}
+            stream.codec_context.options = {"skip_loop_filter": "noref", **options}
         damaged, last = False, dict[int, int]()
         try:
             for packet in container.demux():  # The file's length may be the sound's.
@@ -129,3 +129,11 @@ class VideoFile(Source):
     def _frame(self, time: float, image: av.VideoFrame) -> Frame:
         check_size(self.name, image.width, image.height)
         return Frame(time, image, round(image.rotation / 90) % 4, self._aspect, dithered=self._dithered)
+
+
+def _spaced(images: Iterator[av.VideoFrame], gap: float) -> Iterator[av.VideoFrame]:
+    last = -math.inf
+    for image in images:
+        if image.time is None or abs(image.time - last) >= gap:
+            last = image.time or 0.0
+            yield image
