@@ -17,7 +17,8 @@ from core.tracking.motion_model import (
     REFLECTED_VIEWS,
     SINES,
     MotionModel,
-    feature_terms,
+    feature_inputs,
+    feature_weights,
 )
 
 _SHAPE_WIDTH, _CHANGE_WIDTH, _SHAPE_POWER = 20.0, 15.0, 4
@@ -30,6 +31,7 @@ _ON_THE_WAY = 0.5  # Metres a second, on average over an activity.
 _LEAVING = 0.55  # Metres a second of lasting travel, at which the other activities are half as likely.
 _LEADING, _SUGGESTIONS = 12, 12
 _BLOCK = 32  # Lanes.
+_CHUNK = 256  # Rows of the table that are worked out at once, to bound memory.
 _MIRRORED_VIEWS = tuple(-view % N_VIEWS for view in range(N_VIEWS))
 _FRONTAL = np.tanh(3 * COSINES) / 2
 # How far a state is made to look like its twin from the reflected view, where a half makes them equal. Faint
@@ -58,11 +60,14 @@ class Likelihood:
         for index, space in enumerate(model.spaces):
             rows = np.flatnonzero(states.spaces[::2] == index)
             appearance = space.appearance_in(framing, size)
-            inputs, weights = feature_terms(appearance, states.latents[2 * rows], states.earlier[2 * rows])
-            whitened = (weights.transpose(1, 0, 2) @ self._whiten.mT).transpose(1, 2, 0)
-            table = inputs @ whitened.reshape(len(weights), -1)
-            own = slice(rows[0], rows[-1] + 1)
-            _round_into(self._shapes[own].reshape(table.shape), self._steps[own], table)
+            whitened = (feature_weights(appearance).transpose(1, 0, 2) @ self._whiten.mT).transpose(1, 2, 0)
+            whitened = whitened.reshape(len(whitened), -1)
+            for some in np.array_split(rows, len(rows) // _CHUNK + 1):
+                table = (
+                    feature_inputs(appearance, states.latents[2 * some], states.earlier[2 * some]) @ whitened
+                )
+                own = slice(some[0], some[-1] + 1)
+                _round_into(self._shapes[own].reshape(table.shape), self._steps[own], table)
         self._leading = padded(self._shapes[:, :_LEADING].T, _BLOCK, np.int16)
 
         self._travel = states.travel.astype(np.float32)

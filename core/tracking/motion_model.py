@@ -100,17 +100,20 @@ class MotionModel:
 
 def expected_features(appearance: Posterior, latents: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     """(S, N_VIEWS, 2 F): the projected features at latents (S, Q) in one framing, then their change."""
-    inputs, weights = feature_terms(appearance, latents, earlier)
-    return (inputs @ weights.reshape(len(weights), -1)).reshape(len(latents), N_VIEWS, -1)
+    return np.tensordot(feature_inputs(appearance, latents, earlier), feature_weights(appearance), 1)
 
 
-def feature_terms(appearance: Posterior, latents: np.ndarray, earlier: np.ndarray) -> tuple:
-    """The factors (S, 2 M + 1) and (2 M + 1, N_VIEWS, 2 F) of `expected_features`, in single precision."""
+def feature_inputs(appearance: Posterior, latents: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """(S, 2 M + 1): a one, the kernel at the latents, and its change."""
     now, before = (appearance.kernel(points, appearance.centres) for points in (latents, earlier))
-    inputs = np.concatenate([np.ones((len(now), 1)), now, now - before], axis=1, dtype=np.float32)
+    return np.concatenate([np.ones((len(now), 1)), now, now - before], axis=1, dtype=np.float32)
+
+
+def feature_weights(appearance: Posterior) -> np.ndarray:
+    """(2 M + 1, N_VIEWS, 2 F), for `feature_inputs`."""
     of_now = np.vstack([appearance.mean, appearance.weights]).reshape(
-        -1, N_VIEWS, len(appearance.mean) // N_VIEWS
+        len(appearance.weights) + 1, N_VIEWS, -1
     )
-    weights = np.zeros((inputs.shape[1], N_VIEWS, 2, of_now.shape[2]), np.float32)
+    weights = np.zeros((2 * len(of_now) - 1, N_VIEWS, 2, of_now.shape[2]), np.float32)
     weights[: len(of_now), :, 0], weights[len(of_now) :, :, 1] = of_now, of_now[1:]
-    return inputs, weights.reshape(len(weights), N_VIEWS, -1)
+    return weights.reshape(len(weights), N_VIEWS, -1)

@@ -7,7 +7,6 @@ from itertools import permutations
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from core.body.skeleton import N_ROTATING
 from core.errors import InputError
 from tracker_app.exports.take import BRIDGED, scale_of
 from tracker_app.results import Track
@@ -18,9 +17,9 @@ _MOST_FRAMES = 2_000_000  # In a take that is mostly gaps.
 
 @dataclass(frozen=True, eq=False)
 class Animation:
-    """times, seen (T,); the pelvis' positions (T, 3); each rotating joint's T turns in its parent's frame.
+    """times, seen (T,) and the pelvis' positions (T, 3). Where the person is not seen, the last pose is held.
 
-    The pelvis' turns include the heading. Where the person is not seen, the last pose is held.
+    Each frame lies a `share` (T, 1) of the way between two rows of the track, `before` and `after` (T,).
     """
 
     person: int
@@ -29,7 +28,26 @@ class Animation:
     times: np.ndarray
     seen: np.ndarray
     pelvis: np.ndarray
-    turns: list[Rotation]
+    track: Track
+    before: np.ndarray
+    after: np.ndarray
+    share: np.ndarray
+
+    def turn(self, joint: int, frames: np.ndarray | slice = slice(None)) -> Rotation:
+        """In the parent's frame; the pelvis' includes the heading. All joints at once would fill memory."""
+
+        def quaternions(rows: np.ndarray) -> np.ndarray:
+            turn = Rotation.from_rotvec(self.track.rotations[rows, joint].astype(float))
+            return (facing(self.track.heading[rows]) * turn if joint == 0 else turn).as_quat()
+
+        start, end, share = (
+            quaternions(self.before[frames]),
+            quaternions(self.after[frames]),
+            self.share[frames],
+        )
+        return Rotation.from_quat(
+            (1 - share) * start + np.copysign(share, np.vecdot(start, end)[:, None]) * end
+        )
 
 
 def animations(track: Track) -> Iterator[Animation]:
@@ -41,13 +59,9 @@ def animations(track: Track) -> Iterator[Animation]:
     for person in np.unique(track.person[posed]).tolist():
         rows = np.flatnonzero(posed & (track.person == person))
         before, after, share, seen = _neighbours(track.time[rows], times, max(BRIDGED, 1.5 / rate))
-        turns = []
-        for joint in range(N_ROTATING):
-            turn = Rotation.from_rotvec(track.rotations[rows, joint].astype(float))
-            quaternions = unflipped((facing(track.heading[rows]) * turn if joint == 0 else turn).as_quat())
-            turns.append(Rotation.from_quat((1 - share) * quaternions[before] + share * quaternions[after]))
-        pelvis = (1 - share) * track.joints[rows[before], 0] + share * track.joints[rows[after], 0]
-        yield Animation(person, scale_of(track.joints[rows]), rate, times, seen, pelvis, turns)
+        before, after, scale = rows[before], rows[after], scale_of(track.joints[rows[0]])
+        pelvis = (1 - share) * track.joints[before, 0] + share * track.joints[after, 0]
+        yield Animation(person, scale, rate, times, seen, pelvis, track, before, after, share)
 
 
 def facing(heading: np.ndarray | float) -> Rotation:

@@ -7,21 +7,21 @@ from typing import BinaryIO
 import numpy as np
 
 from tracker_app.exports.animation import Animation, euler_curves, safest_order
+from tracker_app.exports.decimals import write_columns
 from tracker_app.exports.rig import RIG
 
 
 def write_bvh(animation: Animation, file: BinaryIO) -> None:
-    orders, columns, forms = ["ZXY"] * len(RIG), [animation.pelvis], ["%.4f %.4f %.4f"]
+    orders, columns = ["ZXY"] * len(RIG), [animation.pelvis]
     for index, bone in enumerate(RIG):
         if bone.turn is None:
-            forms.append("0 0 0")
+            columns.append(np.broadcast_to(0.0, animation.pelvis.shape))
         else:
-            orders[index] = safest_order(animation.turns[bone.turn])
-            columns.append(euler_curves(animation.turns[bone.turn], orders[index]))
-            forms.append("%.3f %.3f %.3f")
+            orders[index] = safest_order(turn := animation.turn(bone.turn))
+            columns.append(euler_curves(turn, orders[index]))
     motion = ["MOTION", f"Frames: {len(animation.times)}", f"Frame Time: {1 / animation.rate:.9f}", ""]
     file.write("\n".join(["HIERARCHY", *_joint(0, orders, animation.scale), *motion]).encode())
-    np.savetxt(file, np.hstack(columns), " ".join(forms))
+    write_columns(file, columns, [4, *(0 if bone.turn is None else 3 for bone in RIG)], " ")
 
 
 def _joint(index: int, orders: list[str], scale: float) -> Iterator[str]:

@@ -1,12 +1,15 @@
 """Rows of numbers as text. Python's own formatting would take a twentieth of the tracker's time."""
 
 import math
+from collections.abc import Sequence
+from typing import BinaryIO
 
 import numpy as np
 
 from core.jit import kernel
 
 _LARGEST = 1e12  # No take that opens has larger numbers.
+_BLOCK = 2048  # Rows at a time, to bound memory.
 _MINUS, _POINT, _ZERO, _NEWLINE = b"-.0\n"
 _NAN = np.frombuffer(b"nan", np.uint8)
 
@@ -16,6 +19,17 @@ def lines(table: np.ndarray, decimals: np.ndarray, separator: str) -> bytes:
     if table.shape[1:] != decimals.shape:
         raise ValueError(f"Need (T, N) and (N,), got {table.shape} and {decimals.shape}")
     return _lines(np.ascontiguousarray(table, float), decimals, ord(separator)).tobytes()
+
+
+def write_columns(
+    file: BinaryIO, columns: Sequence[np.ndarray], decimals: Sequence[int], separator: str
+) -> None:
+    """Each of `columns` is (T,) or (T, N), and has its own number of decimals."""
+    places = np.repeat(decimals, [math.prod(column.shape[1:]) for column in columns])
+    for start in range(0, len(columns[0]), _BLOCK):
+        file.write(
+            lines(np.column_stack([column[start : start + _BLOCK] for column in columns]), places, separator)
+        )
 
 
 @kernel

@@ -78,7 +78,7 @@ def write_glb(people: Iterable[Animation], file: BinaryIO) -> None:
         animate(hips, "translation", clock, person.pelvis - start)
         for node, bone in enumerate(RIG, hips):
             if bone.turn is not None:
-                animate(node, "rotation", clock, unflipped(person.turns[bone.turn].as_quat()))
+                animate(node, "rotation", clock, unflipped(person.turn(bone.turn).as_quat()))
         if not person.seen.all():  # glTF has no other way to hide something.
             animate(armature, "scale", clock, np.outer(person.seen, np.ones(3)), "STEP")
     document.add("animations", name="Take", channels=channels, samplers=samplers)

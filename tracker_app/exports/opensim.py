@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from core.body.skeleton import INDEX, N_ROTATING, OFFSETS, PARENTS, SIDES
 from tracker_app.exports.animation import Animation, euler_curves, facing
+from tracker_app.exports.decimals import write_columns
 
 # Markers of the Halpe 26 set: a joint, and metres from it in its frame.
 _MIDDLE = {
@@ -61,29 +62,23 @@ def write_trc(animation: Animation, file: BinaryIO) -> None:
     file.write("".join("\t".join(map(str, line)) + "\n" for line in header).encode())
     for rows in np.array_split(np.arange(first, last + 1), count // _BLOCK + 1):
         markers = np.where(animation.seen[rows, None], _markers(animation, rows), np.nan)
-        table = np.column_stack([rows - first + 1, animation.times[rows], markers])
-        np.savetxt(file, table, ["%d", "%.6f"] + ["%.4f"] * markers.shape[1], "\t")
+        write_columns(file, [rows - first + 1, animation.times[rows], markers], [0, 6, 4], "\t")
 
 
 def write_mot(animation: Animation, file: BinaryIO) -> None:
     """Only the frames in which the person is seen, because the format has no blanks."""
-    columns = _coordinates(animation)
-    table = np.column_stack([animation.times, *columns.values()])[animation.seen]
-    header = (
-        "Coordinates",
-        "version=1",
-        f"nRows={table.shape[0]}",
-        f"nColumns={table.shape[1]}",
-        "inDegrees=yes",
-        "endheader",
-        "\t".join(["time", *columns]),
-    )
-    np.savetxt(file, table, ["%.6f"] + ["%.4f"] * len(columns), "\t", header="\n".join(header), comments="")
+    columns = {"time": animation.times} | _coordinates(animation)
+    for name, values in columns.items():
+        columns[name] = values[animation.seen]
+    sizes = f"nRows={animation.seen.sum()}", f"nColumns={len(columns)}"
+    header = ("Coordinates", "version=1", *sizes, "inDegrees=yes", "endheader", "\t".join(columns), "")
+    file.write("\n".join(header).encode())
+    write_columns(file, [*columns.values()], [6] + [4] * (len(columns) - 1), "\t")
 
 
 def _markers(animation: Animation, rows: np.ndarray) -> np.ndarray:
     """(rows, 3 x markers)."""
-    turns = [turn[rows] for turn in animation.turns]
+    turns = [animation.turn(joint, rows) for joint in range(N_ROTATING)]
     joints, frames = [animation.pelvis[rows]], [turns[0]]
     for joint, parent in list(enumerate(PARENTS))[1:]:
         joints.append(joints[parent] + frames[parent].apply(animation.scale * OFFSETS[joint]))
@@ -97,17 +92,18 @@ def _markers(animation: Animation, rows: np.ndarray) -> np.ndarray:
 
 
 def _coordinates(animation: Animation) -> dict[str, np.ndarray]:
-    turns = dict(zip(INDEX, animation.turns, strict=False))
+    def turn(name: str) -> Rotation:
+        return animation.turn(INDEX[name])
 
-    def angles(turn: Rotation) -> np.ndarray:
+    def angles(turned: Rotation) -> np.ndarray:
         """(3, T): about the parent's right, then its front, then the child's long axis."""
-        return euler_curves(_TO_OPENSIM * turn * _TO_OPENSIM.inv(), "ZXY").T
+        return euler_curves(_TO_OPENSIM * turned * _TO_OPENSIM.inv(), "ZXY").T
 
-    origin = animation.pelvis + turns["pelvis"].apply(animation.scale * _PELVIS_ORIGIN)
+    origin = animation.pelvis + turn("pelvis").apply(animation.scale * _PELVIS_ORIGIN)
     groups = {
-        ("pelvis_tilt", "pelvis_list", "pelvis_rotation"): angles(_TO_OPENSIM.inv() * turns["pelvis"]),
+        ("pelvis_tilt", "pelvis_list", "pelvis_rotation"): angles(_TO_OPENSIM.inv() * turn("pelvis")),
         ("pelvis_tx", "pelvis_ty", "pelvis_tz"): origin.T,
-        **dict.fromkeys(_TRUNK_NAMES, angles(turns["spine"] * turns["thorax"])),
+        **dict.fromkeys(_TRUNK_NAMES, angles(turn("spine") * turn("thorax"))),
     }
     columns = {
         name: values for names, group in groups.items() for name, values in zip(names, group, strict=True)
@@ -115,14 +111,14 @@ def _coordinates(animation: Animation) -> dict[str, np.ndarray]:
     for side, outward in zip(SIDES, (1, -1), strict=True):
         raised = Rotation.from_rotvec((0, 0, 90 * outward), degrees=True)  # From hanging to our T-pose.
         inward = np.array([[1], [-outward], [-outward]])
-        hip = inward * angles(turns[f"{side}_hip"])
-        arm = inward * angles(turns[f"{side}_shoulder"] * raised)
+        hip = inward * angles(turn(f"{side}_hip"))
+        arm = inward * angles(turn(f"{side}_shoulder") * raised)
         own = {
             **dict(zip(("hip_flexion", "hip_adduction", "hip_rotation"), hip, strict=True)),
-            "knee_angle": -angles(turns[f"{side}_knee"])[0],
-            "ankle_angle": angles(turns[f"{side}_ankle"])[0],
+            "knee_angle": -angles(turn(f"{side}_knee"))[0],
+            "ankle_angle": angles(turn(f"{side}_ankle"))[0],
             **dict(zip(("arm_flex", "arm_add", "arm_rot"), arm, strict=True)),
-            "elbow_flex": angles(raised.inv() * turns[f"{side}_elbow"] * raised)[0],
+            "elbow_flex": angles(raised.inv() * turn(f"{side}_elbow") * raised)[0],
         }
         columns |= {f"{name}_{side[0]}": values for name, values in own.items()}
     return columns

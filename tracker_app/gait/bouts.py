@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
 from core.body.angles import ANGLES
@@ -57,8 +56,12 @@ def _bout(track: Track, rows: np.ndarray) -> Bout:
     nearest = rows[np.searchsorted(own, times).clip(max=len(rows) - 1)]
 
     def smooth(values: np.ndarray) -> np.ndarray:
-        resampled = make_interp_spline(own, values, k=1)(times)
-        return gaussian_filter1d(resampled, _SMOOTHING * RATE, axis=0, mode="nearest")
+        """Column by column, and in the track's precision: an hour would otherwise fill memory."""
+        out = np.empty((len(times), *values.shape[1:]), values.dtype)
+        for column in np.ndindex(values.shape[1:]):
+            resampled = np.interp(times, own, values[:, *column])
+            out[:, *column] = gaussian_filter1d(resampled, _SMOOTHING * RATE, mode="nearest")
+        return out
 
     return Bout(
         times=times,

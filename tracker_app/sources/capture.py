@@ -114,7 +114,7 @@ class Capture:
             while not self._closing.is_set() and (pixels := device.read()[1]) is not None:
                 earlier, stamp = stamp, device.get(cv2.CAP_PROP_POS_MSEC) / 1000
                 shot = self._timed(pixels, stamp - earlier)
-                if self.newest is None or not np.array_equal(pixels[::8], self.newest.pixels[::8]):
+                if self.newest is None or _differ(pixels, self.newest.pixels):
                     self._changed = shot.arrived
                 elif not self._is_stream:  # A stream may be of a still scene, but every sensor has noise.
                     if shot.arrived - max(self._changed, self._asked) > 2 * FROZEN_SECONDS:
@@ -153,3 +153,8 @@ class Capture:
             self.dropped += self._unread
             self.newest, self._unread = shot, True
             self._news.notify_all()
+
+
+def _differ(pixels: np.ndarray, earlier: np.ndarray) -> bool:
+    """Noise shows in the first row that is looked at."""
+    return any(not np.array_equal(*rows) for rows in zip(pixels[::8], earlier[::8], strict=False))

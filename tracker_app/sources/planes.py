@@ -1,5 +1,7 @@
 """Quick ways from the two commonest kinds of frame to a picture (3, H, W) of Y, U and V at video levels."""
 
+from functools import cache
+
 import numpy as np
 from av.video.reformatter import Colorspace
 
@@ -13,13 +15,17 @@ _BITS = 14
 
 
 def from_bgr(pixels: np.ndarray, colorspace: Colorspace) -> np.ndarray:
+    picture = np.empty((3, *pixels.shape[:2]), np.uint8)
+    _mix(pixels.ravel(), _matrix(colorspace), picture.reshape(3, -1))
+    return picture
+
+
+@cache
+def _matrix(colorspace: Colorspace) -> np.ndarray:
     red, blue = _RED_AND_BLUE[colorspace]
     luma = np.array([blue, 1 - red - blue, red])
     rows = [219 * luma, 112 * (np.eye(3)[0] - luma) / (1 - blue), 112 * (np.eye(3)[2] - luma) / (1 - red)]
-    matrix = np.column_stack([np.array(rows) / 255, (16.5, 128.5, 128.5)])
-    picture = np.empty((3, *pixels.shape[:2]), np.uint8)
-    _mix(pixels.ravel(), np.rint(matrix * 2**_BITS).astype(np.int32), picture.reshape(3, -1))
-    return picture
+    return np.rint(np.column_stack([np.array(rows) / 255, (16.5, 128.5, 128.5)]) * 2**_BITS).astype(np.int32)
 
 
 @kernel
