@@ -15,8 +15,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from core.errors import InputError
+from core.tracking.rehearsal import rehearse
 from core.vision.extractor import BY_BACKGROUND
 from tracker_app.ahead import Ahead, in_bursts, with_following
+from tracker_app.inference import inference_for
 from tracker_app.options import Options, PathLike
 from tracker_app.results import TrackedPose
 from tracker_app.silhouette_choice import CURES
@@ -26,8 +28,8 @@ from tracker_app.sources.source import Source
 from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_reader
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
-_FRAMES_AHEAD, _PICTURES_AHEAD = 3, 40
-_OBSERVATION_BATCH, _PICTURE_BATCH = 32, 8
+_FRAMES_AHEAD, _PICTURES_AHEAD = 3, 28
+_OBSERVATION_BATCH, _PICTURE_BATCH = 32, 4
 _COSTLY_PIXELS = 1280 * 720
 _FRAMES_COMING = 3  # That the network may start on.
 
@@ -114,9 +116,10 @@ class Pipeline:
 
     def _run(self, keep_frames: bool) -> Generator[tuple[list[TrackedPose], Frame | None], None, None]:
         with serial_libraries(), ExitStack() as stack:
-            # The tracker's tables are built while the scene is surveyed.
+            # The tracker's tables are built, and its kernels loaded, while the scene is surveyed.
             builder = stack.enter_context(ThreadPoolExecutor(1, "tables"))
             building = builder.submit(Follower, self.options, self.model, self.causal)
+            builder.submit(rehearse, self.model, inference_for(self.model, self.options.method))
             captured = stack.enter_context(self._captured(keep_frames))
             follower = building.result()
             for observation, frame in captured:

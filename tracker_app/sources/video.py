@@ -4,6 +4,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
@@ -52,7 +53,7 @@ class VideoFile(Source):
     def frames(self) -> Generator[Frame, None, None]:
         origin, time = None, -self._gap
         with self._open() as container:
-            for image in self._decode(container, self._threading):
+            for image in self._decode(container, self._stream(container, self._threading)):
                 stamp = image.time
                 if stamp is not None and (origin is None or stamp - origin <= time):
                     origin = stamp - time - self._gap  # The first frame, or a clock that has stepped back.
@@ -66,16 +67,20 @@ class VideoFile(Source):
         targets = [self._start + self._seconds * (i + 0.5) / count for i in range(count)]
         with self._open() as container:
             keys = [self._key_before(container, target) for target in targets]
-            if self.length is None or None in keys:
+            stamps = [None if key is None else key.pts for key in keys]
+            if self.length is None or None in stamps:
                 length = self.length or _BLIND_FRAMES
                 yield from islice(self.frames(), 0, length, max(length // count, 1))
                 return
-            gap, wishes = min(self._seconds / count, _SAMPLE_GAP), Counter(keys)
+            gap, wishes = min(self._seconds / count, _SAMPLE_GAP) - self._gap / 2, Counter(stamps)
             # Where most samples are key frames, frame threads would decode ahead for nothing.
-            threading = "SLICE" if len(wishes) > count / 2 else "AUTO"
-            for key, wanted in wishes.items():
-                self._seek(container, targets[keys.index(key)])
-                images = _spaced(self._decode(container, threading, skip_frame="noref"), gap - self._gap / 2)
+            stream = self._stream(
+                container, "SLICE" if len(wishes) > count / 2 else "AUTO", skip_frame="noref"
+            )
+            for stamp, wanted in wishes.items():
+                self._seek(container, targets[index := stamps.index(stamp)])
+                alone = _decoded_alone(stream, keys[index]) if wanted == 1 else []
+                images = alone or _spaced(self._decode(container, stream), gap)
                 yield from (self._frame(0.0, image) for image in islice(images, wanted))
 
     def _open(self) -> InputContainer:
@@ -92,20 +97,22 @@ class VideoFile(Source):
         stream = container.streams[self._index]
         container.seek(int(seconds / (stream.time_base or 1)), stream=stream)
 
-    def _key_before(self, container: InputContainer, seconds: float) -> int | None:
+    def _key_before(self, container: InputContainer, seconds: float) -> av.Packet | None:
         try:
             self._seek(container, seconds)
-            return next(container.demux(container.streams[self._index])).pts
+            return next(container.demux(container.streams[self._index]))
         except (av.FFmpegError, StopIteration):
             return None
 
-    def _decode(self, container: InputContainer, threading: str, **options: str) -> Iterator[av.VideoFrame]:
+    def _stream(self, container: InputContainer, threading: str, **options: str) -> av.VideoStream:
         stream = container.streams[self._index]
         assert isinstance(stream, av.VideoStream)
-        if not stream.codec_context.is_open:
-            stream.thread_type = threading
-            # A tenth faster, and off by a level or two in frames that no others are built on.
-            stream.codec_context.options = {"skip_loop_filter": "noref", **options}
+        stream.thread_type = threading
+        # A tenth faster, and off by a level or two in frames that no others are built on.
+        stream.codec_context.options = {"skip_loop_filter": "noref", **options}
+        return stream
+
+    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         damaged, last = False, dict[int, int]()
         try:
             for packet in container.demux():  # The file's length may be the sound's.
@@ -129,6 +136,16 @@ class VideoFile(Source):
     def _frame(self, time: float, image: av.VideoFrame) -> Frame:
         check_size(self.name, image.width, image.height)
         return Frame(time, image, round(image.rotation / 90) % 4, self._aspect, dithered=self._dithered)
+
+
+def _decoded_alone(stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
+    """A key frame, without the later frames that the decoder would otherwise wait for."""
+    images = []
+    if packet is not None and packet.is_keyframe:
+        with suppress(av.FFmpegError):
+            images = stream.decode(packet) + stream.decode(None)
+        stream.codec_context.flush_buffers()
+    return images
 
 
 def _spaced(images: Iterator[av.VideoFrame], gap: float) -> Iterator[av.VideoFrame]:
