@@ -16,6 +16,7 @@ WORKING_SIZE = 640  # Pixels on the longer side. More only slows silhouettes dow
 _SMALLEST, LARGEST = 32, 8192
 _PLANAR = re.compile(r"yuvj?4\d\dp(1\dle)?")  # These are scaled down first, and converted after.
 _FROM_FULL_RANGE = ((219 / 255, 16), *2 * [(224 / 255, 128 * 31 / 255)])
+_ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _MASK_NOISE = 32  # Levels that compression leaves in an empty mask.
 
 Size = tuple[int, int]  # Width, height.
@@ -117,8 +118,12 @@ class Frame:
 
     def bgr(self, size: Size) -> np.ndarray:
         width, height = self._turned(size)
-        pixels = self.image.to_ndarray(width=width, height=height, format="bgr24")
-        return np.array(np.rot90(pixels, self.turns), order="C")
+        image = self.image.reformat(width, height, "bgr24")
+        pixels = self._upright(image.to_ndarray())
+        return pixels.copy() if image is self.image else np.ascontiguousarray(pixels)
+
+    def _upright(self, pixels: np.ndarray) -> np.ndarray:
+        return cv2.rotate(pixels, _ROTATIONS[self.turns]) if self.turns else pixels
 
     def _turned(self, size: Size) -> Size:
         return size[::-1] if self.turns % 2 else size
@@ -129,4 +134,4 @@ class Frame:
             pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
         if pixels.shape[:2] != (height, width):
             pixels = cv2.resize(pixels, (width, height))
-        return np.rot90(pixels, self.turns) if self.turns else pixels
+        return self._upright(pixels)
