@@ -11,15 +11,18 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.cpython.unsafe import numbers
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 Lanes = Any  # They exist only inside kernels.
+intrinsic: Any = extending.intrinsic  # Its own annotations count the typing context as an argument.
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 class _Type(types.Type):
-    def __init__(self, dtype: types.Float, count: int) -> None:
+    def __init__(self, dtype: types.Type, count: int) -> None:
         self.dtype, self.count = dtype, count
         super().__init__(f"Lanes({dtype}, {count})")
 
@@ -101,7 +104,7 @@ def load(_: Any, array: Any, index: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: tuple) -> Any:
         loaded = builder.load(_address(context, builder, signature, values, kind), align=1)
         loaded = _stretch(builder, loaded, 0, _registers(kind.count))
-        if isinstance(array.dtype, types.Integer):
+        if array.dtype != kind.dtype:
             return (builder.sitofp if array.dtype.signed else builder.uitofp)(
                 loaded, context.get_value_type(kind)
             )
@@ -114,7 +117,7 @@ def load(_: Any, array: Any, index: Any, count: Any) -> Any:
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: tuple) -> None:
         stored = _stretch(builder, values[2], 0, lanes.count)
-        if isinstance(array.dtype, types.Integer):
+        if array.dtype != lanes.dtype:
             wide, narrow = (
                 ir.VectorType(ir.IntType(bits), lanes.count) for bits in (32, array.dtype.bitwidth)
             )

@@ -149,10 +149,9 @@ class Pipeline:
         decoding: Callable[[], AbstractContextManager[Iterable[Decoded]]],
         keep_frames: bool,
     ) -> Generator[Captured, None, None]:
+        foreseen = 0 if self.source.live else _FRAMES_COMING
         with decoding() as decoded:
-            for (frame, pixels), *following in with_following(
-                decoded, 0 if self.source.live else _FRAMES_COMING
-            ):
+            for (frame, pixels), *following in with_following(decoded, foreseen):
                 observe = observe or self._observer(frame)
                 coming = [(later.time, picture) for later, picture in following]
                 yield observe(frame, pixels, coming), frame if keep_frames else None

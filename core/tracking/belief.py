@@ -73,7 +73,7 @@ class Belief:
             states, belief = advance(states, belief, swing, *self._chain)
         beam = _BEAM * (_FIRST_BEAMS if last.number < _FIRST_STEPS else 1)
         views = _over_states(belief)
-        suggested = self._likelihood(evidence.framing).suggest(evidence, views.argmax())
+        suggested = self._likelihood(evidence.framing).suggest(evidence, int(views.argmax()))
         turn = last.number % ROTA
         kept = survivors(states, belief, self._activities, beam, _UNDERDOGS, suggested, turn)
         belief = carry_over(states, belief, kept, turn, *self._habits, views)

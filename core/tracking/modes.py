@@ -16,7 +16,7 @@ _MOST_CELLS = 400
 _LANDMARKS = [*both("shoulder"), *both("wrist"), *both("knee"), *both("ankle")]
 _SIZE = 3 * len(_LANDMARKS)
 # A turn about Y leaves each y, and mixes x with z.
-_UPRIGHT, _MIXED = (np.tile(np.float32(axes), len(_LANDMARKS)) for axes in ((0, 1, 0), (1, 0, -1)))
+_UPRIGHT, _MIXED = (np.tile(np.array(axes, np.float32), len(_LANDMARKS)) for axes in ((0, 1, 0), (1, 0, -1)))
 _PARTNERS = tuple(i + 2 - 2 * (i % 3) for i in range(_SIZE))
 _WIDTH = 0.17  # Metres, root mean square over the landmarks, within which poses are one hypothesis.
 _MOST_RIVALS, _LEAST_RIVAL = 2, 0.05
@@ -48,8 +48,8 @@ class ModeFinder:
     def __call__(self, states: np.ndarray, belief: np.ndarray, last: Mode | None) -> Mode:
         previous = self._landmarks[0] if last is None else last.landmarks
         loyalty = 0.0 if last is None else _LOYALTY
-        found = _find_mode(states, belief, self._landmarks, previous, loyalty)
-        return Mode(*found, _likeliest(states, belief, *self._activities))
+        chosen, weights, views, share, centre = _find_mode(states, belief, self._landmarks, previous, loyalty)
+        return Mode(chosen, weights, views, share, centre, _likeliest(states, belief, *self._activities))
 
     def rivals(self, states: np.ndarray, belief: np.ndarray, winner: Mode) -> list[Mode]:
         """The next modes that hold a share of the belief worth showing."""

@@ -1,10 +1,9 @@
 """A mask as horizontal runs, of which a person has a few hundred where they have ten thousand pixels."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from core.jit import inline, kernel
-from core.lanes import nonzero_bits
+from core.lanes import nonzero_bits, trailing_zeros
 
 
 @inline
@@ -32,14 +31,14 @@ def runs_of(mask: np.ndarray) -> np.ndarray:
             carry = bits >> np.uint64(63)
             while rest:  # It compiles to a count of bits.
                 rest, count = rest & (rest - one), count + 1
-    runs, count = np.empty((count // 2, 3), np.int32), np.uint64(0)
+    runs, edge = np.empty((count // 2, 3), np.int32), np.uint64(0)
     for row in range(height):
         for word in range(edges.shape[1]):
             rest = edges[row, word]
             while rest:
-                runs[count >> one, 0] = row
-                runs[count >> one, one + (count & one)] = 64 * word + np.int64(trailing_zeros(rest))
-                rest, count = rest & (rest - one), count + one
+                runs[edge >> one, 0] = row
+                runs[edge >> one, one + (edge & one)] = 64 * word + np.int64(trailing_zeros(rest))
+                rest, edge = rest & (rest - one), edge + one
     return runs
 
 
@@ -47,15 +46,15 @@ def runs_of(mask: np.ndarray) -> np.ndarray:
 def _root(parents: np.ndarray, run: int) -> int:
     while parents[run] != run:
         parents[run] = parents[parents[run]]
-        run = np.int64(parents[run])
+        run = int(parents[run])
     return run
 
 
 @kernel
-def pieces_of(mask: np.ndarray, diagonal: int) -> tuple:
+def pieces_of(mask: np.ndarray, diagonal: bool | np.bool_) -> tuple:
     """The runs; the piece (R,) that each belongs to; and each piece's box and area, (P, 5).
 
-    Pixels that meet only at a corner are one piece if `diagonal` is 1.
+    Pixels that meet only at a corner are one piece if `diagonal`.
     """
     runs = runs_of(mask)
     parents, above = np.empty(len(runs), np.uint32), 0

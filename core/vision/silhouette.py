@@ -94,7 +94,7 @@ def find_figures(
 @kernel
 def _largest_pieces(mask: np.ndarray, width: int) -> tuple:
     """As `pieces_of`, but with the pieces' labels too, largest first, and without captions."""
-    runs, labels, pieces = pieces_of(mask, np.int64(1))
+    runs, labels, pieces = pieces_of(mask, np.True_)
     largest, count = np.empty((_MOST_PIECES, 6), np.int64), 0
     for _ in range(min(len(pieces), _MOST_PIECES)):
         best = 0
@@ -198,7 +198,7 @@ def _fill_bands(mask: np.ndarray) -> None:
     flat = empty.reshape(-1)
     for i in range(len(flat)):
         flat[i] = flat[i] == 0
-    runs, labels, gaps = pieces_of(empty, np.int64(0))
+    runs, labels, gaps = pieces_of(empty, np.False_)
     for r in range(len(runs)):
         left, top, right, bottom = (
             gaps[labels[r], 0],

@@ -7,7 +7,9 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace
+from numpy.typing import DTypeLike
 
 from core.errors import InputError
 from tracker_app.sources.planes import from_bgr, from_double_size
@@ -62,7 +64,7 @@ class Frame:
             )
         check_size("The picture", pixels.shape[1], pixels.shape[0])
         layout = "bgr24" if pixels.ndim == 3 else "gray"
-        return cls(time, av.VideoFrame.from_numpy_buffer(np.require(pixels, requirements="CW"), layout))
+        return cls(time, av.VideoFrame.from_numpy_buffer(np.require(pixels, requirements=["C", "W"]), layout))
 
     @property
     def colorspace(self) -> Colorspace:
@@ -86,15 +88,13 @@ class Frame:
         out = np.empty((3, size[1], size[0]), dtype=np.uint8)
         halves = layout == "yuv420p" and (image.width, image.height) == (2 * size[0], 2 * size[1])
         if halves and not (full_range or self.turns):
-            from_double_size(
-                *(np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size) for plane in image.planes), out
-            )
+            luma, u, v = (_rows(plane, np.uint8) for plane in image.planes)
+            from_double_size(luma, u, v, out)
             return out
         bits = image.format.components[0].bits
         for plane, target, (scale, offset) in zip(image.planes, out, _FROM_FULL_RANGE, strict=True):
-            rows = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2")
             pixels = self._fit(
-                rows.reshape(-1, plane.line_size // rows.itemsize)[: plane.height, : plane.width], size
+                _rows(plane, np.uint8 if bits == 8 else "<u2")[: plane.height, : plane.width], size
             )
             if full_range or bits > 8:
                 scale, offset = (scale, offset) if full_range else (1, 0)
@@ -135,3 +135,9 @@ class Frame:
         if pixels.shape[:2] != (height, width):
             pixels = cv2.resize(pixels, (width, height))
         return self._upright(pixels)
+
+
+def _rows(plane: VideoPlane, kind: DTypeLike) -> np.ndarray:
+    """With the padding at the end of each."""
+    samples = np.frombuffer(memoryview(plane), kind)
+    return samples.reshape(-1, plane.line_size // samples.itemsize)
