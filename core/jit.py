@@ -5,19 +5,50 @@ strict: where a compiler may reorder it, freshly compiled code and cached code g
 Those that tracking uses avoid `@`, `np.linalg` and reductions such as `sum`, for which Numba imports SciPy.
 """
 
+import pickle
+import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.core import caching, event
+from numba.core import caching, config, event
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Wrappers that nothing calls would add to the first run's time and memory.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Numba goes by the text of a kernel's own file, so after an upgrade it would keep the old helpers.
+_INSTALLED = int(Path(__file__).stat().st_mtime)
+
+
+class _SealedFiles(caching.IndexDataCacheFile):
+    """Machine code is run only if it is whole, and is what the index says.
+
+    Numba writes the index first, so a full disk or another process can leave it naming other code.
+    """
+
+    def _seal(self, key: Any, code: bytes) -> int:
+        origin = key, self._source_stamp, self._version, _INSTALLED, config.BOUNDSCHECK
+        return zlib.crc32(code, zlib.crc32(repr(origin).encode()))
+
+    def _load_index(self) -> dict:
+        with suppress(Exception):  # A damaged pickle may raise anything.
+            return super()._load_index()
+        return {}
+
+    def save(self, key: Any, data: Any) -> None:
+        code = self._dump(data)
+        super().save(key, (self._seal(key, code), code))
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):
+            seal, code = super().load(key)
+            return pickle.loads(code) if seal == self._seal(key, code) else None
+        return None
 
 
 class _Cache(caching.NullCache):
@@ -28,15 +59,16 @@ class _Cache(caching.NullCache):
 
     @cached_property
     def _files(self) -> caching.FunctionCache | None:
-        with suppress(RuntimeError):  # With no folder to write to, every run compiles.
-            return caching.FunctionCache(self._function)
+        with suppress(RuntimeError, OSError):  # With no folder to write to, every run compiles.
+            files = caching.FunctionCache(self._function)
+            files._cache_file.__class__ = _SealedFiles
+            return files
         return None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba's own imports the whole compiler first, which takes longer than tracking a short clip.
         rtsys.initialize(context)
-        with suppress(OSError):
-            return self._files and self._files._load_overload(signature, context)
+        return self._files and self._files._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # A full disk costs only the next run's time.
