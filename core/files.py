@@ -1,18 +1,31 @@
-"""Writing files so that a failure loses nothing."""
+"""Opening files so that nothing hangs, and writing them so that a failure loses nothing."""
 
+import errno
+import io
 import os
 import secrets
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from core.errors import InputError
 
 
+def open_regular(path: Path) -> BinaryIO:
+    """For reading. A pipe would keep us waiting, and a device or a file in /proc may never end."""
+    status = path.stat()
+    if stat.S_ISREG(status.st_mode) and not status.st_size:
+        return io.BytesIO()
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+        raise PermissionError(errno.EPERM, "It is a device or a pipe")
+    return path.open("rb")
+
+
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    existing = [path for path in inputs if path.exists()]
+    existing = [path for path in inputs if os.path.exists(path)]  # noqa: PTH110 (Path's own may raise.)
     for output in outputs:
         with writing(output):
             if output.exists() and any(output.samefile(path) for path in existing):
@@ -33,7 +46,7 @@ class Replacement:
     """A scratch `file` that takes the place of `path` on `commit`, and is otherwise removed."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._target = path, path.resolve()  # Write through a link, not over it.
+        self.path, self._target = path, Path(os.path.realpath(path))  # Write through a link, not over it.
         self._scratch = self._target.with_name(f".shadowpose-{secrets.token_hex(6)}.partial")
         with writing(path):
             exists = self._target.exists()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -43,11 +44,13 @@ def unpack(arrays: Mapping[str, np.ndarray], classes: Iterable[type] = PLAIN_VAL
     """The inverse of `pack`. It makes instances of the classes only, and calls none of their code."""
     known = {kind.__name__: kind for kind in classes}
 
+    @cache  # An outline may name one large array a million times.
+    def is_numeric(name: str) -> bool:
+        return arrays[name].dtype.kind in "biuf" and bool(np.isfinite(arrays[name]).all())
+
     def build(node: Any) -> Any:
         match node:
-            case {"array": str(name)} if (
-                arrays[name].dtype.kind in "biuf" and np.isfinite(arrays[name]).all()
-            ):
+            case {"array": str(name)} if is_numeric(name):
                 return arrays[name]
             case {"names": list(names)}:
                 return np.array(names, dtype=object)

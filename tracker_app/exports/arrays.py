@@ -7,10 +7,11 @@ from typing import BinaryIO
 
 import numpy as np
 
-from core.archive import check_version, read_arrays, reading
+from core.archive import check_version, plain, read_arrays, read_header, reading
 from core.body.angles import ANGLES
 from core.body.skeleton import JOINTS, PARENTS
 from core.errors import InputError
+from core.files import open_regular
 from tracker_app.exports.take import COLUMNS, STATUSES
 from tracker_app.options import Options
 from tracker_app.results import Track, TrackedPose
@@ -59,12 +60,15 @@ def saved_track(given: str, options: Options) -> Track | None:
 
 
 def _read_journal(path: Path) -> Mapping[str, np.ndarray]:
-    records = np.lib.format.open_memmap(path, "r")  # So its header cannot claim more than the file holds.
-    names = records.dtype.names or ()
-    if "version" not in names or not len(records):
+    with open_regular(path) as file:
+        (claimed,), record = read_header(file)
+        data = file.read()
+    if "version" not in (names := record.names or ()) or claimed < 1 or len(data) < record.itemsize:
         raise ValueError("it holds no poses")
+    # After a power cut, the count may be ahead of the records.
+    records = np.frombuffer(data, record, min(claimed, len(data) // record.itemsize))
     check_version(path, "track", int(records["version"][0]), VERSION)
-    return {name: np.array(records[name]) for name in names}
+    return {name: plain(records[name]) for name in names}
 
 
 def _check(track: Track) -> None:
@@ -75,7 +79,7 @@ def _check(track: Track) -> None:
             raise ValueError(f"{name} has the wrong type or shape")
     if not len(track) or not np.isin(track.status, STATUSES).all():
         raise ValueError("status is empty or unknown")
-    later, same = np.diff(track.time) > 0, np.diff(track.time) == 0
+    later, same = np.diff(track.time) > 1e-12, np.diff(track.time) == 0
     if not (np.abs(track.time) < 1e12).all() or not (later | same & (np.diff(track.person) > 0)).all():
         raise ValueError("its rows are not in order of time and person")
     if not 0 <= track.person.min() <= track.person.max() < 1000:
