@@ -61,6 +61,7 @@ _LAYOUTS: dict[str, tuple[Layout, Layout]] = {
     ),
 }
 _MOST_CENTRES, _MOST_ROWS, _MOST_AXES = 2_000, 20_000, 128
+_MOST_PAIRS = 10_000_000  # Of a row and a centre.
 
 
 def packed(name: str, gp: Posterior) -> Arrays:
@@ -93,6 +94,8 @@ def checked(method: str, arrays: Arrays, model: MotionModel) -> Arrays:
     known = {"G": framings, "I": n_inputs(n_features)}
     sizes = checked_sizes(arrays, "", _COMMON | shared, known)
     for each in (checked_sizes(arrays, f"{framing}.", own, sizes) for framing in range(framings)):
+        if each.get("N", 0) * each.get("pose centres", 0) > _MOST_PAIRS:
+            raise ValueError("its sizes are out of range")
         for axis, size in each.items():
             if size > (_MOST_ROWS if axis == "N" else _MOST_CENTRES if " " in axis else _MOST_AXES):
                 raise ValueError("its sizes are out of range")
@@ -100,7 +103,9 @@ def checked(method: str, arrays: Arrays, model: MotionModel) -> Arrays:
             method == "mnds" and each["2Q"] != 2 * each["Q"]
         ):
             raise ValueError("its arrays do not fit together")
+    names = [*_COMMON, *shared, *(f"{framing}.{name}" for framing in range(framings) for name in own)]
+    arrays = {name: arrays[name] for name in names}
     for name, array in arrays.items():
-        if name.endswith(("kernel", "noise", "usual")) and array.min() <= 0:
+        if name.endswith(("noise", "usual")) and array.min() <= 0:
             raise ValueError(f"{name} is not positive")
     return {name: array.astype(float) for name, array in arrays.items()}

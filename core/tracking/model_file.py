@@ -60,8 +60,13 @@ _SPACE_LAYOUT: Layout = {
     "motion.weights": ("f", ("M", FRAME_SIZE)),
     "motion.mean": ("f", (FRAME_SIZE,)),
 }
-MOST_STATES, MOST_SPACES = 20_000, 32
-_MOST = {"S": MOST_STATES, "M": 2_000, "F": 64, "Q": 64, "G": 2, "P": 512}
+MOST_STATES, MOST_SPACES, LONGEST_NAME = 20_000, 32, 255
+# The tracker's tables are products of these, so a small file could otherwise fill any memory.
+_MOST = {"S": MOST_STATES, "A": 4_000, "K": 256, "M": 512, "N": 100_000, "F": 64, "Q": 64, "G": 2, "P": 512}
+_MOST |= dict.fromkeys(("E0", "E1", "H0", "H1"), 2_048)
+# The tracker works in single precision, where products of larger numbers overflow. By the start of the name:
+_LARGEST = {"senses.network": 100, "states": 1e3, "senses": 1e6, "noise": 1e6, "": 1e12}
+_FURTHEST = 1e5  # Lengthscales from the origin, beyond which the RBF kernel has no digits left.
 
 
 def write_model(model: MotionModel, file: BinaryIO) -> None:
@@ -137,6 +142,8 @@ def _check(arrays: Mapping[str, np.ndarray]) -> int:
     }
     if any(sizes[axis] != size for axis, size in derived.items()):
         raise ValueError("its arrays do not fit together")
+    if arrays["activities"].itemsize > np.dtype(f"U{LONGEST_NAME}").itemsize:
+        raise ValueError("an activity's name is too long")
     spaces, chances = arrays["states.spaces"], arrays["states.chances"]
     if sizes["S"] % 2 or (spaces[::2] != spaces[1::2]).any():
         raise ValueError("its states are not in pairs")
@@ -147,14 +154,16 @@ def _check(arrays: Mapping[str, np.ndarray]) -> int:
             raise ValueError(f"{name} points outside the model")
     if chances.min() < 0 or not 1e-3 < chances.sum(axis=1).min() <= chances.sum(axis=1).max() < 1.001:
         raise ValueError("states.chances are not probabilities")
+    if not 1e-3 < arrays["states.prior"].sum() < 1.001:
+        raise ValueError("states.prior are not probabilities")
     np.linalg.cholesky(arrays["noise"])
     positive = ["states.spread", "states.prior"]
     shared = {"Q": sizes["Q"], "2Q": 2 * sizes["Q"], "GVF": sizes["G"] * N_VIEWS * sizes["F"]}
     for prefix in (f"spaces.{index}." for index in range(spaces[-1] + 1)):
         n_frames = checked_sizes(arrays, prefix, _SPACE_LAYOUT, shared)["N"]
-        if arrays[f"{prefix}lengths"].sum() != n_frames or not 0 <= arrays[f"{prefix}trust"] <= 1:
+        if arrays[f"{prefix}lengths"].sum(dtype=float) != n_frames or not 0 <= arrays[f"{prefix}trust"] <= 1:
             raise ValueError("its sizes are out of range")
-        positive += [prefix + name for name in ("appearance.kernel", "motion.kernel", "lengths")]
+        positive.append(f"{prefix}lengths")
     for name in positive:
         if arrays[name].min() <= 0:
             raise ValueError(f"{name} is not positive")
@@ -172,8 +181,15 @@ def checked_sizes(
         for axis, size in zip(shape, array.shape, strict=True):
             if size != (axis if isinstance(axis, int) else sizes.setdefault(axis, size)):
                 raise ValueError(f"{prefix}{name} has the wrong shape")
-        if kind == "f" and not -1e12 < array.min() <= array.max() < 1e12:
-            raise ValueError(f"{prefix}{name} is not finite")
+        if kind == "i" and array.itemsize < 4:
+            raise ValueError(f"{prefix}{name} has too narrow a type")
+        largest = next(bound for start, bound in _LARGEST.items() if name.startswith(start))
+        if kind == "f" and not -largest < array.min() <= array.max() < largest:
+            raise ValueError(f"{prefix}{name} is not finite, or is too large")
+    for gp in (prefix + name.removesuffix("kernel") for name in layout if name.endswith("kernel")):
+        kernel, extent = arrays[f"{gp}kernel"], np.abs(arrays[f"{gp}centres"]).max(initial=0.1)
+        if kernel.min() <= 0 or extent > _FURTHEST * kernel[1]:
+            raise ValueError(f"{gp}kernel is not positive, or is too narrow")
     if any(sizes.get(axis, 0) > most for axis, most in _MOST.items()):
         raise ValueError("its sizes are out of range")
     return sizes
