@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
-
+from calibration import opencv_storage
 from calibration.tables import check_keys, read_table, read_text
 from core.camera import Lens, Mount, fov_of
 from core.errors import InputError
@@ -18,7 +16,7 @@ SUFFIX = ".toml"
 OPENCV_SUFFIXES = (".yml", ".yaml", ".xml", ".json")
 _MATRIX = ("cameramatrix", "k", "mtx", "intrinsics", "intrinsicmatrix")
 _DISTORTION = ("distortioncoefficients", "distcoeffs", "distcoeff", "distortion", "dist", "d")
-_MOST_MARKS = 1500  # OpenCV's parser recurses without a limit.
+_MOST_MARKS = 1500
 
 Pair = tuple[float, float]
 
@@ -121,38 +119,27 @@ def _read_opencv(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     advice = "It must hold camera_matrix and distortion_coefficients, as OpenCV writes them."
     if sum(map(text.count, ("[", "{", "<", ":", "- "))) > _MOST_MARKS:
         raise InputError(f"{path} holds too much for a camera file. {advice} Leave out the rest.")
-    if not text.startswith(("%YAML", "<", "{")):
-        text = "%YAML:1.0\n" + re.sub(r"(?m)^(?=-? )", "  ", text)  # OpenCV wants lists indented.
-    storage = cv2.FileStorage()
-    try:
-        storage.open(f"{text}\n", cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        nodes = {key.replace("_", "").lower(): storage.getNode(key) for key in storage.root().keys()}  # noqa: SIM118
-        found = {key: _numbers(node) for key, node in nodes.items()}
-    except cv2.error as cause:
-        raise InputError(f"OpenCV cannot read {path}: {cause.func or cause.err:.120}. {advice}") from cause
-    model = nodes["distortionmodel"].string() if "distortionmodel" in nodes else ""
-    if 1 in found.get("fisheyemodel", []) or model in ("equidistant", "fisheye"):
+    if not opencv_storage.is_whole(text):
+        raise InputError(f"{path} is cut short or malformed, so that OpenCV cannot read it either. {advice}")
+    if re.search(r'!!binary|\$base64\$|"binary"', text):
+        raise InputError(f"{path} holds its numbers in base64. Write it without FILE_STORAGE_BASE64.")
+    words: dict[str, list[str]] = {}
+    for key, own in opencv_storage.entries(text):
+        if words.setdefault(key, own) != own and key in _MATRIX + _DISTORTION:
+            raise InputError(f"{path} describes several cameras. Leave only one in it.")
+    found = {key: [opencv_storage.number(word) for word in own] for key, own in words.items()}
+    model = "".join(words.get("distortionmodel", [])).strip("\"'")
+    if words.get("fisheyemodel") in (["1"], ["true"]) or model in ("equidistant", "fisheye"):
         raise InputError(
             f"{path} uses the fisheye model. Calibrate with `shadowpose calibrate lens` instead."
         )
     matrix, distortion = (
         next((found[key] for key in keys if key in found), []) for keys in (_MATRIX, _DISTORTION)
     )
-    if len(matrix) != 9 or not np.array_equal(matrix[6:], (0, 0, 1)) or not distortion:
+    if len(matrix) != 9 or matrix[6:] != [0, 0, 1] or not distortion:
         raise InputError(f"{path} has no 3 x 3 camera matrix, or no distortion. {advice}")
     lens = {"focal": matrix[0:5:4], "centre": matrix[2:6:3], "distortion": distortion}
     sides = [side for key in ("imagewidth", "imageheight") for side in found.get(key, [])]
     if size := sides or found.get("imagesize") or found.get("cameraresolution"):
         lens["size"] = size
     return lens, {}
-
-
-def _numbers(node: cv2.FileNode, depth: int = 3) -> list[float]:
-    """A number, a list or a matrix, flat. Its stated rows and columns are not trusted with any memory."""
-    if node.isInt() or node.isReal():
-        return [node.real()]
-    if node.isMap() and depth:
-        return _numbers(node.getNode("data"), depth - 1)
-    if node.isSeq() and depth:
-        return [number for i in range(min(node.size(), 20)) for number in _numbers(node.at(i), depth - 1)]
-    return [math.nan] * node.isString()
