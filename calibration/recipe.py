@@ -1,7 +1,8 @@
 """Recipes: which stretches of which takes a model learns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ from calibration.retarget import retarget
 from calibration.tables import check_keys, read_table
 from core.body.motion import Motion
 from core.errors import InputError
+from core.tracking.model_file import LONGEST_NAME, MOST_SPACES
 
 VERSION = 1
 _MOST = {"network_steps": 100_000, "knee_sag": 30}
+_MOST_TAKES = 2000  # So many of the shortest are more than a model holds.
 _RATES = (10, 2000)
 
 
@@ -76,21 +79,26 @@ def recipe_for(inputs: Sequence[Path], folder: Path | None = None, mapping: Path
     check_keys(
         path, table, kinds | {"network_steps": int, "knee_sag": int | float}, required=("version", "takes")
     )
+    mapping_in = cache(lambda file: names if file is None else read_mapping(path.parent / file))
     excerpts, held_out = (
         [
             excerpt
             for entry in table.get(key, ())
-            for excerpt in _excerpts(path, entry, folder or path.parent, names)
+            for excerpt in _excerpts(path, entry, folder or path.parent, mapping_in)
         ]
         for key in ("takes", "held_out")
     )
     if not excerpts:
         raise InputError(f"{path} lists no takes. Add one to `takes`, with `files` and `activity`.")
     spaces, rare = table.get("spaces", {}), table.get("rare", [])
-    activities = [excerpt.activity for excerpt in excerpts]
+    if max(len(excerpts), len(held_out)) > _MOST_TAKES or len(spaces) > MOST_SPACES:
+        raise InputError(f"{path} lists more than {_MOST_TAKES} takes or {MOST_SPACES} spaces. Split it.")
+    activities = {excerpt.activity for excerpt in excerpts}
     for key, listed in [("rare", rare), *spaces.items()]:
-        if not isinstance(listed, list) or not all(activity in activities for activity in listed):
-            raise InputError(f"In {path}, `{key}` must be a list of activities that `takes` has.")
+        if not isinstance(listed, list) or not all(
+            isinstance(each, str) and each in activities for each in listed
+        ):
+            raise InputError(f"In {path}, `{key:.40}` must be a list of activities that `takes` has.")
     for key, most in _MOST.items():
         if not 0 <= table.get(key, 0) <= most:
             raise InputError(f"In {path}, `{key}` must be from 0 to {most}.")
@@ -99,7 +107,9 @@ def recipe_for(inputs: Sequence[Path], folder: Path | None = None, mapping: Path
     )
 
 
-def _excerpts(path: Path, entry: Any, folder: Path, names: Mapping) -> list[Excerpt]:
+def _excerpts(
+    path: Path, entry: Any, folder: Path, mapping_in: Callable[[str | None], Mapping]
+) -> list[Excerpt]:
     kinds = {"files": list, "activity": str, "seconds": list, "rate": int | float, "mapping": str}
     check_keys(path, entry, kinds, required=("files", "activity"))
     match entry.get("seconds"):
@@ -111,8 +121,7 @@ def _excerpts(path: Path, entry: Any, folder: Path, names: Mapping) -> list[Exce
             raise InputError(f"In {path}, `seconds` must be a start and a later end, such as [0, 2.5].")
     if not all(isinstance(name, str) and name.isprintable() for name in entry["files"]):
         raise InputError(f"In {path}, `files` must be a list of names in quotes, with / between folders.")
-    if not (activity := entry["activity"].strip()):
-        raise InputError(f"In {path}, an `activity` is empty. Give it a name.")
-    if "mapping" in entry:
-        names = read_mapping(path.parent / entry["mapping"])
+    if not 0 < len(activity := entry["activity"].strip()) <= LONGEST_NAME:
+        raise InputError(f"In {path}, an `activity` is empty or too long. Give it a short name.")
+    names = mapping_in(entry.get("mapping"))
     return [Excerpt(folder / name, activity, seconds, entry.get("rate"), names) for name in entry["files"]]

@@ -1,20 +1,26 @@
 """Our small TOML formats: recipes, mapping files and camera files."""
 
+import io
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from core.errors import InputError
+from core.files import open_regular
 
 LARGEST = 1_000_000  # Bytes.
+# tomllib's memory grows with the square of a dotted key's length, and no float holds a number this long.
+_ENDLESS = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}|\b\w{256}""")
 
 
 def read_text(path: Path, what: str) -> str:
     try:
         if path.stat().st_size > LARGEST:
             raise InputError(f"{path} is larger than 1 MB, so it is no {what}. Check the path.")
-        return path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
+        with io.TextIOWrapper(open_regular(path), encoding="utf-8-sig") as file:
+            return file.read().replace("\N{NO-BREAK SPACE}", " ")
     except OSError as cause:
         raise InputError(f"Cannot read the {what} {path}: {cause.strerror}. Check the path.") from cause
     except ValueError as cause:
@@ -24,11 +30,13 @@ def read_text(path: Path, what: str) -> str:
 def read_table(path: Path, what: str, version: int) -> dict[str, Any]:
     """The file's top table. `what` names the format, and `version` is the newest that we know."""
     text = read_text(path, what)
+    if _ENDLESS.search(text):
+        raise InputError(f"{path} has a key or a number that is too long for a {what}. Check the file.")
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as cause:
         raise InputError(
-            f"Cannot read the {what} {path}: {cause}. It must be a TOML file, with text in quotes."
+            f"Cannot read the {what} {path}: {cause!s:.200}. It must be a TOML file, with text in quotes."
         ) from cause
     if isinstance(found := table.get("version"), int) and found > version:
         raise InputError(f"{path} is a {what} for a newer Shadowpose. Upgrade Shadowpose to use it.")

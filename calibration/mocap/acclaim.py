@@ -1,11 +1,24 @@
 """The Acclaim formats: an ASF skeleton with AMC motion."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
-from calibration.mocap.take import END, Line, Take, check_size, compose, malformed, numbers, read_lines
+from calibration.mocap.take import (
+    END,
+    Line,
+    Rows,
+    Take,
+    check_size,
+    compose,
+    malformed,
+    numbers,
+    read_lines,
+    skeleton_lines,
+)
 from core.errors import InputError
 
 RATE = 120.0  # The format states none; this is CMU's and HDM05's.
@@ -31,18 +44,18 @@ def find_skeleton(motion: Path) -> Path:
 
 def read_amc(path: Path) -> Take:
     lines = read_lines(path)
+    opening = list(islice(lines, 8))
     bones, to_radians = _read_asf(find_skeleton(path))
-    for _, words in lines[:8]:
+    for _, words in opening:
         to_radians = {":RADIANS": 1.0, ":DEGREES": _DEGREE}.get(words[0].upper(), to_radians)
-    frames = _read_frames(path, lines, bones)
-    check_size(path, len(frames), len(bones))
+    frames, rows = _read_frames(path, chain(opening, lines), bones)
 
     joints: list[tuple[str, int, np.ndarray, np.ndarray]] = []
-    pending = [("root", -1, np.zeros((len(frames), 3)), np.eye(3))]
+    pending = [("root", -1, np.zeros((frames, 3)), np.eye(3))]
     while pending:
         name, parent, start, above = pending.pop()
         bone = bones[name]
-        values = numbers(path, [frame.get(name, (0, [])) for frame in frames], len(bone.channels))
+        values = rows[name].values() if bone.channels else np.empty((frames, 0))
         turning = [i for i, channel in enumerate(bone.channels) if channel[0] == "r"][::-1]
         local = compose("".join(bone.channels[i][1] for i in turning), to_radians * values[:, turning])
         rotation = above @ bone.axis @ local @ bone.axis.T
@@ -62,7 +75,7 @@ def _read_asf(path: Path) -> tuple[dict[str, _Bone], float]:
     bones, attached = {"root": _Bone()}, {"root"}
     block: dict[str, Line] = {}
     section, to_radians, line = "", _DEGREE, 1
-    for line, words in read_lines(path):
+    for line, words in skeleton_lines(path, read_lines(path)):
         keyword, *rest = (word.lower() for word in words)
         if keyword.startswith(":"):
             section = keyword
@@ -81,7 +94,7 @@ def _read_asf(path: Path) -> tuple[dict[str, _Bone], float]:
         elif (section, keyword) == (":hierarchy", "end"):
             return bones, to_radians
         elif section == ":hierarchy" and keyword != "begin":
-            if unknown := sorted({keyword, *rest} - set(bones)):
+            if unknown := sorted(name for name in (keyword, *rest) if name not in bones):
                 raise malformed(path, line, f"no bone is called {unknown[0][:40]!r}")
             if len(attached) + len(rest) > len(attached := attached | set(rest)):
                 raise malformed(path, line, "a bone is attached twice")
@@ -107,28 +120,33 @@ def _channels(path: Path, line: int, words: list[str]) -> list[str]:
     return words
 
 
-def _read_frames(path: Path, lines: list[Line], bones: dict[str, _Bone]) -> list[dict[str, Line]]:
-    frames: list[dict[str, Line]] = []
-    starts: list[int] = []
-    number = 0
+def _read_frames(path: Path, lines: Iterable[Line], bones: dict[str, _Bone]) -> tuple[int, dict[str, Rows]]:
+    """The number of frames, and each bone's values."""
+    rows = {name: Rows(path, len(bone.channels)) for name, bone in bones.items()}
+    moving = {name for name, bone in bones.items() if bone.channels}
+    frames, number, start, line, given = 0, 0, 0, 1, set[str]()
+
+    def end_frame() -> None:
+        if frames and (missing := moving - given):
+            raise malformed(path, start, f"this frame lacks {min(missing)}")
+        given.clear()
+
     for line, (name, *rest) in lines:
         name = name.lower()
         if name.isdecimal() and len(name) < 10 and not rest:
-            if starts and int(name) != number + 1:
+            if frames and int(name) != number + 1:
                 raise malformed(path, line, f"frame {name} follows frame {number}")
-            number = int(name)
-            frames.append({})
-            starts.append(line)
+            end_frame()
+            frames, number, start = frames + 1, int(name), line
+            check_size(path, frames, len(bones))
         elif frames and name in bones:
-            if name in frames[-1]:
+            if name in given:
                 raise malformed(path, line, f"{name} comes twice in one frame")
-            frames[-1][name] = line, rest
+            given.add(name)
+            rows[name].add(line, rest)
         elif not name.startswith(":"):
             raise malformed(path, line, f"{name[:20]!r} is neither a frame number nor a bone of the ASF")
     if not frames:
-        raise malformed(path, lines[-1][0] if lines else 1, "the file ends before its first frame")
-    moving = {name for name, bone in bones.items() if bone.channels}
-    for line, frame in zip(starts, frames, strict=True):
-        if missing := moving.difference(frame):
-            raise malformed(path, line, f"this frame lacks {min(missing)}")
-    return frames
+        raise malformed(path, line, "the file ends before its first frame")
+    end_frame()
+    return frames, rows

@@ -3,13 +3,26 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from calibration.mocap.take import END, Line, Take, check_size, compose, malformed, numbers, read_lines
+from calibration.mocap.take import (
+    END,
+    Line,
+    Rows,
+    Take,
+    check_size,
+    compose,
+    malformed,
+    numbers,
+    read_lines,
+    skeleton_lines,
+)
 
 _CHANNELS = {f"{axis}{kind}" for axis in "xyz" for kind in ("position", "rotation")}
+_LONGEST_NAME = 200  # That an end takes over from its joint, which may have thousands of them.
 
 
 @dataclass
@@ -21,15 +34,19 @@ class _Joint:
 
 
 def read_bvh(path: Path) -> Take:
-    lines = read_lines(path) or [(1, [""])]
-    if lines[0][1][0].upper() != "HIERARCHY":
-        raise malformed(path, lines[0][0], "a BVH file starts with HIERARCHY")
-    motion = next((i for i, (_, words) in enumerate(lines) if words[0].upper() == "MOTION"), None)
-    if motion is None:
-        raise malformed(path, lines[-1][0], "the file ends before MOTION")
-    joints = _read_hierarchy(path, lines[1:motion], lines[motion][0])
-    check_size(path, len(lines) - motion - 3, len(joints))
-    values, rate = _read_motion(path, lines[motion:], sum(len(joint.channels) for joint in joints))
+    lines = read_lines(path)
+    line, words = next(lines, (1, [""]))
+    if words[0].upper() != "HIERARCHY":
+        raise malformed(path, line, "a BVH file starts with HIERARCHY")
+    hierarchy: list[Line] = []
+    for line, words in skeleton_lines(path, lines):
+        if words[0].upper() == "MOTION":
+            break
+        hierarchy.append((line, words))
+    else:
+        raise malformed(path, line, "the file ends before MOTION")
+    joints = _read_hierarchy(path, hierarchy, line)
+    values, rate = _read_motion(path, lines, line, joints)
 
     positions = np.empty((len(values), len(joints), 3))
     rotations = np.empty((len(values), len(joints), 3, 3))
@@ -75,7 +92,8 @@ def _read_hierarchy(path: Path, lines: list[Line], end: int) -> list[_Joint]:
         if keyword in (("JOINT", "END") if nesting else ("ROOT",)):
             parent = nesting[-1] if nesting else -1
             nesting.append(len(joints))
-            joints.append(_Joint(joints[parent].name + END if keyword == "END" else " ".join(rest), parent))
+            name = joints[parent].name[:_LONGEST_NAME] + END if keyword == "END" else " ".join(rest)
+            joints.append(_Joint(name, parent))
         elif nesting and keyword == "OFFSET" and joints[nesting[-1]].offset is None:
             joints[nesting[-1]].offset = numbers(path, [(line, rest)], 3)[0]
         elif nesting and keyword == "CHANNELS" and not joints[nesting[-1]].channels:
@@ -93,14 +111,20 @@ def _read_hierarchy(path: Path, lines: list[Line], end: int) -> list[_Joint]:
     return joints
 
 
-def _read_motion(path: Path, lines: list[Line], width: int) -> tuple[np.ndarray, float]:
-    if len(lines) < 4:
-        raise malformed(path, lines[-1][0], "the file ends before its first frame")
-    header = [(line, " ".join(words).partition(":")[2].split()) for line, words in lines[1:3]]
+def _read_motion(
+    path: Path, lines: Iterator[Line], line: int, joints: list[_Joint]
+) -> tuple[np.ndarray, float]:
+    """From the lines after MOTION, which is at `line`."""
+    header = [(number, " ".join(words).partition(":")[2].split()) for number, words in islice(lines, 2)]
+    rows, line = Rows(path, sum(len(joint.channels) for joint in joints)), header[-1][0] if header else line
+    for frame, (line, words) in enumerate(lines, 1):
+        check_size(path, frame, len(joints))
+        rows.add(line, words)
+    if not len(values := rows.values()):
+        raise malformed(path, line, "the file ends before its first frame")
     count, step = numbers(path, header, 1)[:, 0]
     if step <= 0:
-        raise malformed(path, lines[2][0], "the frame time must be above zero")
-    values = numbers(path, lines[3:], width)
+        raise malformed(path, header[1][0], "the frame time must be above zero")
     if len(values) < count:
-        raise malformed(path, lines[-1][0], f"the file ends after {len(values)} of {count:.0f} frames")
+        raise malformed(path, line, f"the file ends after {len(values)} of {count:.0f} frames")
     return values, 1 / float(step)
