@@ -75,16 +75,16 @@ def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
 
 
 def plain(array: np.ndarray) -> np.ndarray:
-    """As kernels and writers need it: in C order and native byte order, and text as valid Unicode."""
+    """As kernels and writers need it: in native byte order, and text as valid Unicode."""
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind not in "biufU" or (kind == "f" and size > 8):
         raise ValueError(f"an array has the unusual type {array.dtype}")
     if (not size or not array.size) and math.prod(filter(None, array.shape)) > _MOST_HOLLOW:
         raise ValueError("an empty array claims to be huge")
     wanted = np.float32 if (kind, size) == ("f", 2) else array.dtype.newbyteorder("=")
-    array = np.require(array, wanted, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE"])
+    array = array.astype(wanted, copy=not array.flags.forc or not array.flags.writeable)
     if kind == "U" and array.nbytes:
-        letters = array.reshape(-1).view(np.uint32)
+        letters = array.ravel("K").view(np.uint32)
         letters[(letters > sys.maxunicode) | (letters >> 11 == 0xD800 >> 11)] = ord("?")  # Or a surrogate.
     return array
 

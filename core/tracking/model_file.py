@@ -94,6 +94,8 @@ def read_model(path: Path) -> MotionModel:
         if arrays["version"] == 1:
             arrays = from_version_1(arrays)
         n_spaces = _check(arrays)
+    methods = {name.removeprefix("methods."): arrays[name] for name in arrays if name.startswith("methods.")}
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}  # As lanes need them.
 
     def posterior(name: str) -> Posterior:
         kernel, *rest = (arrays[f"{name}.{field.name}"] for field in fields(Posterior))
@@ -124,9 +126,7 @@ def read_model(path: Path) -> MotionModel:
         noise=arrays["noise"],
         spaces=tuple(space(f"spaces.{index}") for index in range(n_spaces)),
         states=States(*(arrays[f"states.{field.name}"] for field in fields(States))),
-        methods={
-            name.removeprefix("methods."): arrays[name] for name in arrays if name.startswith("methods.")
-        },
+        methods=methods,
     )
 
 
