@@ -32,7 +32,7 @@ class _SealedFiles(caching.IndexDataCacheFile):
     """
 
     def _seal(self, key: Any, code: bytes) -> int:
-        origin = key, self._source_stamp, self._version, _INSTALLED, config.BOUNDSCHECK
+        origin = key, self._source_stamp, self._version, _INSTALLED, vars(config)["BOUNDSCHECK"]
         return zlib.crc32(code, zlib.crc32(repr(origin).encode()))
 
     def _load_index(self) -> dict:
@@ -89,7 +89,7 @@ def inline(function: Function) -> Function:
 
 def internal(function: Function) -> Function:
     """A larger helper, which only kernels can call. It is cached as a part of each of them."""
-    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
 
 
 def on_compiling(say: Callable[[str], None]) -> AbstractContextManager[object]:
