@@ -89,7 +89,8 @@ def inline(function: Function) -> Function:
 
 def internal(function: Function) -> Function:
     """A larger helper, which only kernels can call. It is cached as a part of each of them."""
-    return cast(Function, njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = {"no_cpython_wrapper": True}
+    return cast(Function, njit(**options, **_OPTIONS)(function))
 
 
 def on_compiling(say: Callable[[str], None]) -> AbstractContextManager[object]:
