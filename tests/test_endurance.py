@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import av
 import pytest
@@ -19,6 +19,7 @@ from tests.walks import Gait, write_masks
 from tracker_app import InputError, load_track, save
 from tracker_app.exports import FORMATS, export
 from tracker_app.exports.csv_table import CsvWriter
+from tracker_app.exports.journal import Journal
 from tracker_app.options import Options
 from tracker_app.pipeline import Pipeline
 
@@ -64,20 +65,42 @@ def test_a_recording_that_is_stopped_is_kept_beside_an_older_one(clip, tmp_path)
     assert 30 <= len(read_csv(written[0])) < 45
 
 
+@contextmanager
+def files_limited_to(size):
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@posix
+def test_a_recording_that_fills_the_disk_keeps_every_pose_that_fitted(tmp_path):
+    poses, added = true_poses(Gait().motion(seconds=3)), 0
+    with (
+        pytest.raises(InputError, match="File too large"),
+        files_limited_to(20_000),
+        Journal(tmp_path / "take.csv") as journal,
+    ):
+        for pose in poses:
+            journal.add(pose)
+            added += 1
+    assert len(load_track(journal.path)) == added > 10
+
+
 @posix
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_a_disk_that_fills_up_is_explained_in_every_format(clip, tmp_path, suffix):
-    import resource
-
     (output := tmp_path / f"out{suffix}").write_text("old")
     poses, frames = true_poses(Gait().motion(seconds=3)), Pipeline(clip, Options()).source.frames()
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limits[1]))
-    try:
-        with pytest.raises(InputError, match=f"Cannot write .*out{suffix}: File too large"):
-            save(poses, output, frames)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with (
+        pytest.raises(InputError, match=f"Cannot write .*out{suffix}: File too large"),
+        files_limited_to(5000),
+    ):
+        save(poses, output, frames)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

@@ -56,6 +56,10 @@ def assert_refused_cheaply(read, path, message):
     assert len(str(raised.value)) < 500 + len(str(path))
 
 
+def foreign(arrays):
+    return {name: array.astype(array.dtype.newbyteorder(), order="F") for name, array in arrays.items()}
+
+
 def header(descr, shape):
     form = {"descr": descr, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file := io.BytesIO(), form)
@@ -155,12 +159,10 @@ def test_a_name_that_is_not_unicode_can_still_be_written(loaded):
 
 def test_another_byte_order_and_fortran_order_give_the_same_track(loaded, masks):
     with np.load(OLD_MODEL) as stored:
-        foreign = {
-            name: array.astype(array.dtype.newbyteorder(), order="F") for name, array in stored.items()
-        }
+        model = loaded(foreign(stored))
     expected = follow(load_model(OLD_MODEL), masks).joints
     assert np.isfinite(expected).any()
-    assert_allclose(follow(loaded(foreign), masks).joints, expected, atol=1e-3)
+    assert_allclose(follow(model, masks).joints, expected, atol=1e-3)
 
 
 def test_a_stored_methods_sizes_that_multiply_are_limited(loaded):
@@ -180,13 +182,14 @@ def test_an_array_that_an_outline_repeats_is_searched_once(monkeypatch):
     assert (len(unpack({"outline": outline, "a": np.ones(3)})), len(searched)) == (50, 1)
 
 
-def test_a_track_in_another_byte_order_is_converted_alike(tmp_path):
+def test_a_track_in_another_order_is_converted_alike(tmp_path):
     save(true_poses(WALK), tmp_path / "own.npz")
     with np.load(tmp_path / "own.npz") as own:
-        np.savez(tmp_path / "other.npz", **{k: v.astype(v.dtype.newbyteorder()) for k, v in own.items()})
+        np.savez(tmp_path / "other.npz", **foreign(own))
     for name in ("own", "other"):
-        save(load_track(tmp_path / f"{name}.npz"), tmp_path / f"{name}.csv")
-    assert (tmp_path / "other.csv").read_text() == (tmp_path / "own.csv").read_text()
+        save(load_track(tmp_path / f"{name}.npz"), [tmp_path / f"{name}.{end}" for end in ("csv", "bvh")])
+    for end in ("csv", "bvh"):
+        assert (tmp_path / f"other.{end}").read_text() == (tmp_path / f"own.{end}").read_text()
 
 
 def test_times_too_close_to_have_a_rate_are_refused(tmp_path):
