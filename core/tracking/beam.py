@@ -10,6 +10,7 @@ from core.tracking.motion_model import N_VIEWS, REFLECTED_VIEWS
 RESTART = 1e-6  # Chance in each step of a jump to any state and view, by which a lost track recovers.
 ROTA = 256  # Those jumps are tried for one state in this many at each step, in turn.
 _LIVE_MASS = 4e-4  # A state with more stays live, however full the beam is.
+_MOST_PAIRS = 1000  # Of those with less. Where all are alike, all would tie, and fill the smoother's memory.
 _SWITCH = 3e-4  # Chance in each step of a jump to any state, facing the same way. Only likely ones are tried.
 _MISTAKEN = 1e-2  # The share of those in which front was taken for back until then.
 _TWIN = 1e-7  # Chance in each step that front and back were mistaken.
@@ -57,10 +58,14 @@ def survivors(
         cuts[row] = cut
 
     chosen = np.zeros(len(masses), np.uint8)
+    count = 0
     for pair in live[:n_live]:
-        chosen[pair] = (ranks[pair] >> 22 >= min(cuts[activities[pair]], cuts[-1])) | (
-            masses[pair] > _LIVE_MASS
-        )
+        chosen[pair] = ranks[pair] >> 22 >= min(cuts[activities[pair]], cuts[-1])
+        count += chosen[pair]
+    stride, count = 1 + count // _MOST_PAIRS, 0
+    for pair in live[:n_live]:
+        count += chosen[pair]
+        chosen[pair] = (chosen[pair] and count % stride == 0) or masses[pair] > _LIVE_MASS
     for pair in suggested:
         chosen[pair] = 1
     chosen[turn::ROTA] = 1

@@ -118,6 +118,10 @@ def _weigh(belief: np.ndarray, weights: np.ndarray) -> None:
     total = spread(np.float32(0), N_VIEWS)
     for w in range(len(belief)):
         total = plus_product(total, load(belief, (w, 0), N_VIEWS), load(weights, (w, 0), N_VIEWS))
+    if not 1e-36 < summed(total) < np.inf:  # An odd model may rule everything out. Then nothing is known.
+        for w in range(len(belief)):
+            store(belief, (w, 0), spread(np.float32(1 / belief.size), N_VIEWS))
+        return
     scale = 1 / summed(total)
     for w in range(len(belief)):
         weighed = load(belief, (w, 0), N_VIEWS) * (load(weights, (w, 0), N_VIEWS) * scale)
