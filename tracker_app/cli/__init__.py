@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 
 import typer
@@ -15,6 +14,7 @@ from tracker_app.cli.study import study
 from tracker_app.cli.track import track
 from tracker_app.cli.train import train
 from tracker_app.cli.view import view
+from tracker_app.interrupts import interruptible
 
 app = typer.Typer(
     help="Track a person's 3D skeleton from one camera.",
@@ -30,13 +30,11 @@ app.add_typer(study, name="study")
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, removes partial files.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Idle BLAS threads otherwise spin for a while.
-    gc.set_threshold(
-        100_000
-    )  # Imports make half a million objects, which Python would search time and again.
+    gc.set_threshold(100_000)  # Or Python would search all that is imported, time and again.
     try:
-        app()
+        with interruptible():
+            app()
     except InputError as error:
         print(f"shadowpose: {error}", file=sys.stderr)
         sys.exit(2)
