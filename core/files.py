@@ -5,7 +5,7 @@ import io
 import os
 import secrets
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -71,9 +71,21 @@ class Replacement:
         if keep_existing and target.exists():
             names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
             path = target = next(name for name in names if not name.exists())
+        self.close()
         with writing(path):
-            self.file.flush()
-            os.fsync(self.file.fileno())
-            self.file.close()
             self._scratch.replace(target)
         return path
+
+    def close(self) -> None:
+        """Once all is on the disk."""
+        if not self.file.closed:
+            with writing(self.path):
+                self.file.flush()
+                os.fsync(self.file.fileno())
+                self.file.close()
+
+
+def commit_together(files: Sequence[Replacement], keep_existing: bool = False) -> list[Path]:
+    for file in files:  # A disk that is full must say so before the first file is replaced.
+        file.close()
+    return [file.commit(keep_existing) for file in files]

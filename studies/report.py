@@ -3,14 +3,16 @@
 import csv
 import io
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from core.files import Replacement, refuse_overwriting, writing
+from core.files import Replacement, commit_together, refuse_overwriting, writing
 from core.models.posterior import Posterior
 
 Table = Sequence[Sequence[Any]]  # The header, then the rows.
@@ -47,6 +49,7 @@ def publish(run: Callable[[], Report], folder: Path, name: str, inputs: Sequence
     """Run a study, write NAME.md with the CSV and PNG files beside it, and return its text."""
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()  # A folder that is read-only must say so before the work.
     report, files = run(), {}
     blocks = [
         *(f"{caption}\n\n{_markdown(table)}" for caption, table in report.tables.items()),
@@ -62,10 +65,12 @@ def publish(run: Callable[[], Report], folder: Path, name: str, inputs: Sequence
     files[f"{name}.md"] = "\n\n".join([f"# {name}", *blocks, *links]).encode() + b"\n"
 
     refuse_overwriting([folder / file for file in files], inputs)
-    for file, content in files.items():
-        with Replacement(folder / file) as output, writing(folder / file):
-            output.file.write(content)
-            output.commit()
+    with ExitStack() as stack:
+        outputs = [stack.enter_context(Replacement(folder / file)) for file in files]
+        for output, content in zip(outputs, files.values(), strict=True):
+            with writing(output.path):
+                output.file.write(content)
+        commit_together(outputs)
     return "\n\n".join(blocks)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from core.errors import InputError
-from core.files import Replacement, refuse_overwriting, writing
+from core.files import Replacement, commit_together, refuse_overwriting, writing
 from tracker_app.exports.arrays import write_npz
 from tracker_app.exports.csv_table import CsvWriter
 from tracker_app.exports.take import Collector
@@ -103,13 +103,6 @@ class Outputs:
 
 def as_paths(outputs: PathLike | Sequence[PathLike]) -> list[Path]:
     return [Path(outputs)] if isinstance(outputs, str | os.PathLike) else [Path(path) for path in outputs]
-
-
-def commit_together(files: Sequence[Replacement], keep_existing: bool = False) -> list[Path]:
-    for file in files:  # A disk that is full must say so before the first file is replaced.
-        with writing(file.path):
-            file.file.flush()
-    return [file.commit(keep_existing) for file in files]
 
 
 @contextmanager

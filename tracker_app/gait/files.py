@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from core.errors import InputError
-from core.files import Replacement, refuse_overwriting, writing
-from tracker_app.exports.outputs import as_paths, commit_together
+from core.files import Replacement, commit_together, refuse_overwriting, writing
+from tracker_app.exports.outputs import as_paths
 from tracker_app.gait import charts
 from tracker_app.gait.report import Report, exercise_rows, title, walk_rows
 from tracker_app.options import PathLike
