@@ -12,12 +12,13 @@ from itertools import count
 from pathlib import Path
 
 from core.archive import check_version, reading
-from core.files import Replacement, writing
+from core.files import Replacement, open_regular, writing
 from tracker_app.batch.job import Outcome
 from tracker_app.options import Options
 
 VERSION = 1
 SUMMARY = "summary.csv"
+_LARGEST = 1_000_000  # Bytes in a record.
 _RESERVED = re.compile(r"summary|.*-person\d+", re.IGNORECASE)
 
 
@@ -94,8 +95,13 @@ def _plain(name: str) -> str:
 
 
 def _read(path: Path) -> Entry:
-    with reading(path, "batch record", "Delete it."):
-        stored = json.loads(path.read_bytes())
+    with reading(path, "batch record", "Delete it."), open_regular(path) as file:
+        stored = json.loads(file.read(_LARGEST))
         check_version(path, "batch record", stored["version"], VERSION)
-        outcome = stored["outcome"] and Outcome(**stored["outcome"])
+        outcome = None if stored["outcome"] is None else Outcome(**stored["outcome"])
+        texts = [stored["source"], stored["fingerprint"], *stored["claimed"]]
+        texts += [outcome.message, *outcome.files] if outcome else []
+        counts = list(dict.values(outcome.statuses)) if outcome else []
+        if not all(type(text) is str for text in texts) or not all(type(n) is int for n in counts):
+            raise ValueError("a value has the wrong type")
         return Entry(path.stem, stored["source"], stored["claimed"], stored["fingerprint"], outcome)
