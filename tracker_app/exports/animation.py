@@ -13,6 +13,7 @@ from tracker_app.results import Track
 
 _ON_TIME = 1.1e-3  # Seconds. Some containers keep whole milliseconds.
 _MOST_FRAMES = 2_000_000  # In a take that is mostly gaps.
+_MOST_SPARSE = 50  # Frames, over all people, for each row of a larger take.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,12 @@ def animations(track: Track) -> Iterator[Animation]:
     posed = track.status != "absent"
     if not posed.any():
         raise InputError("Nobody is in view in these frames. Export a stretch that shows a person.")
-    for person in np.unique(track.person[posed]).tolist():
+    people = np.unique(track.person[posed]).tolist()
+    if len(people) * len(times) > max(_MOST_FRAMES, _MOST_SPARSE * len(track)):
+        raise InputError(
+            f"This take has {len(people)} people, who are mostly out of view. Trim it, or write .csv or .npz."
+        )
+    for person in people:
         rows = np.flatnonzero(posed & (track.person == person))
         before, after, share, seen = _neighbours(track.time[rows], times, max(BRIDGED, 1.5 / rate))
         before, after, scale = rows[before], rows[after], scale_of(track.joints[rows[0]])
