@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from calibration.joint_names import LIMBS
 from calibration.labelling import Labelled
 from calibration.shots import Shots
 from calibration.synthesis import spoiled_silhouette
@@ -22,7 +23,7 @@ from core.tracking.tracker import Estimate, PoseTracker
 _LENS = Lens(1600, 800, fov=90)  # Wide enough for any piece, at a webcam's pixels to the metre.
 _HEADINGS = (-0.3, 0.8, -1.3)  # Radians, on average over a piece.
 _PIECE = 180  # Frames.
-_LIMBS = [joint for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle") for joint in both(part)]
+SCORED_JOINTS = [joint for limb in LIMBS for part in limb for joint in both(part)]
 
 
 @dataclass
@@ -87,7 +88,7 @@ def assess(
                     if estimate:
                         misses = place(estimate.scene)[0] - truth
                         assessment.errors[activity].append(
-                            np.linalg.norm(misses[_LIMBS] - misses[0], axis=1).mean()
+                            np.linalg.norm(misses[SCORED_JOINTS] - misses[0], axis=1).mean()
                         )
         progress(number / len(takes))
     return assessment

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from calibration.examples import Examples, Repertoire
+from calibration.joint_names import LIMBS
 from calibration.layers import Layers
 from calibration.shots import CUT, Shots
 from calibration.synthesis import render
@@ -28,8 +29,9 @@ _LEVELS = 85  # Grids are held as bytes.
 _RATE = 0.02
 _PERCEPT = 128
 _SHOTS, _CUT_OFF_SHARE = 16_000, 0.25
-_PAIRS = np.array([both(part) for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")])
+_PAIRS = np.array([both(part) for limb in LIMBS for part in limb])
 _OUTLINE_WEIGHT = 0.012  # Of the eye's own targets, beside metres of error in the hand's joints.
+_TWIST_WEIGHT, _ERROR_WEIGHT = 0.15, 0.015
 
 
 def train_network(repertoire: Repertoire, steps: int, progress: Callable[[float], None]) -> Network:
@@ -117,9 +119,6 @@ def hand_loss(out: np.ndarray, hypotheses: np.ndarray, truths: np.ndarray) -> tu
     surprise = (distances + 1e-3) / USUAL_ERROR * np.exp(-np.clip(out[:, ERRORS:], -5, 5))
     slope[:, ERRORS:] = _ERROR_WEIGHT * np.maximum(1 - surprise, -5)
     return float(distances.sum()), slope
-
-
-_TWIST_WEIGHT, _ERROR_WEIGHT = 0.15, 0.015
 
 
 @kernel

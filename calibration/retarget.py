@@ -9,7 +9,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from calibration.joint_names import Mapping
+from calibration.joint_names import LIMBS, Mapping
 from calibration.landmarks import Joints, Landmarks, landmarks_of, leg_of, length, unit
 from calibration.mocap.take import Take
 from core.body.kinematics import stand
@@ -81,9 +81,7 @@ def _aim_bones(landmarks: Landmarks) -> Joints:
         "neck": _frame(1, crown - at["collar"], 0, shoulders),
     }
     for side, outward in zip(SIDES, (1, -1), strict=True):
-        shoulder, elbow, wrist, hip, knee, ankle = (
-            f"{side}_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-        )
+        shoulder, elbow, wrist, hip, knee, ankle = (f"{side}_{part}" for limb in LIMBS for part in limb)
         arm, forearm = unit(at[elbow] - at[shoulder]), unit(at[wrist] - at[elbow])
         hinge = _hinge(turned[shoulder], arm, forearm, np.cross(arm, frames["thorax"][:, :, 2]))
         frames[shoulder] = _frame(0, outward * arm, 1, -outward * hinge)

@@ -6,11 +6,12 @@ import sys
 
 import numpy as np
 
+from calibration.assessment import SCORED_JOINTS as LIMBS
 from core.body.kinematics import stand
 from core.body.motion import RATE, Motion
 from core.body.render import distance_field
 from core.body.shape import CAPSULES, RADII, SPHERE_OFFSETS, sphere_centres
-from core.body.skeleton import JOINTS, both, mirror_pose, pose_of
+from core.body.skeleton import JOINTS, mirror_pose, pose_of
 from core.camera import Lens, project
 from core.vision.silhouette import find_figures
 from tracker_app import Track
@@ -19,7 +20,6 @@ from tracker_app.sources.frame import Frame
 from tracker_app.stages import Follower, Observer
 
 LENS = Lens(640, 360, fov=60)
-LIMBS = [joint for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle") for joint in both(part)]
 ARMS_DOWN = pose_of(left_shoulder=(0, 0, -1.45), right_shoulder=(0, 0, 1.45))
 
 
