@@ -5,9 +5,8 @@ import numpy as np
 from calibration.states import frames_away
 from core.tracking.motion_model import CHANGE_FRAMES, N_VIEWS, Space, States, expected_features
 
-_DOUBT = (
-    20  # Samples for each axis. A short take gives few bodies, so lean on the projection's unit covariance.
-)
+# Samples for each axis. A short take gives few bodies, so lean on the projection's unit covariance.
+_DOUBT = 20
 
 
 class NoiseSums:

@@ -32,9 +32,8 @@ FRAME_SCALES = np.empty(FRAME_SIZE)
 FRAME_SCALES[POSE] = _LEVERS[:N_ROTATING].repeat(3)
 FRAME_SCALES[POSE_RATE] = 0.09 * FRAME_SCALES[POSE]
 FRAME_SCALES[[SPEED_LEFT, SPEED_FRONT]], FRAME_SCALES[CLEARANCE] = 0.4, 3.0
-FRAME_SCALES[TURN_RATE] = (
-    0.4  # In a turn on the spot, only momentum says which way the person is going round.
-)
+# In a turn on the spot, only momentum says which way the person is going round.
+FRAME_SCALES[TURN_RATE] = 0.4
 
 
 def learn_space(

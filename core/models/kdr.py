@@ -163,9 +163,8 @@ class GPMKDR(_CentralSubspace):
         latents = self.extension_.predict(features)
         if not return_std:
             return self._answer(self.mapping_.predict(latents), None)
-        doubt = np.maximum(
-            self.extension_.variance(features) - self.usual_variance_, 0
-        )  # The rest is learned.
+        # The regressor has learned the usual doubt already.
+        doubt = np.maximum(self.extension_.variance(features) - self.usual_variance_, 0)
         covariance = doubt[:, None, None] * np.eye(latents.shape[1])
         return self._answer(self.mapping_.predict(latents), self.mapping_.spread(latents, covariance))
 

@@ -49,9 +49,8 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
         from distributed import Client, as_completed
     except ImportError as cause:
         raise InputError("--scheduler needs Dask. Install it with `pip install distributed`.") from cause
-    logging.getLogger("distributed.client").setLevel(
-        logging.CRITICAL
-    )  # Its tracebacks would bury our messages.
+    # Its tracebacks would bury our messages.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_PATIENCE)
     except (OSError, ValueError) as cause:

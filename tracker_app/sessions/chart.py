@@ -13,9 +13,8 @@ MAPS = ("pose", "features")
 _CELLS, _ARROWS = 72, 17  # Along each side.
 _MARGIN = 0.18
 _MOST_POINTS = 2000
-_PULL = (
-    0.02  # Of a step in the hidden axes against one in the plane: enough to stay on one sheet of the data.
-)
+# Of a step in the hidden axes against one in the plane: enough to stay on one sheet of the data.
+_PULL = 0.02
 
 Axes = tuple[int, int]
 

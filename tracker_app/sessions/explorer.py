@@ -31,9 +31,8 @@ class Explorer(Session):
         self.model, self.view, self.playing = model, view, True
         states = model.states
         pace = np.hypot(*states.travel.T)
-        self._state = int(
-            np.argmax(states.prior * (np.abs(pace - 1.5) < 0.1) + 1e-3 * states.prior)
-        )  # A walk.
+        walking = np.abs(pace - 1.5) < 0.1
+        self._state = int(np.argmax(states.prior * walking + 1e-3 * states.prior))
         self.space, self.latent = int(states.spaces[self._state]), states.latents[self._state]
         self._aim, self._frame = self.latent, self._predict()
         self._rng = np.random.default_rng(0)

@@ -142,10 +142,8 @@ class Studio:
             self.explore()
         if self.live:
             self.live.restart(self._loaded(), self.live.step_out)
-        elif self.playback and isinstance(
-            self.playback.source, ImageFolder
-        ):  # Options decide how it is read.
-            self.open(Path(self.playback.source.name))
+        elif self.playback and isinstance(self.playback.source, ImageFolder):
+            self.open(Path(self.playback.source.name))  # Options decide how it is read.
         elif self.playback:
             self.playback.track(**changes)
 

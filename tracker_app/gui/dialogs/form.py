@@ -71,7 +71,6 @@ class PathField(QWidget):
         return path
 
     def _choose(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "", self.edit.text(), f"{self._kinds};;All files (*)")[
-            0
-        ]:
+        name, _ = QFileDialog.getOpenFileName(self, "", self.edit.text(), f"{self._kinds};;All files (*)")
+        if name:
             self.edit.setText(name)
