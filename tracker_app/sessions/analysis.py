@@ -1,5 +1,6 @@
 """The gait report of whatever is being played, kept up to date."""
 
+import weakref
 from typing import TYPE_CHECKING
 
 from tracker_app.results import Track
@@ -21,7 +22,8 @@ class Analysis:
             return "Open a video, or record a take, to measure its gait and count its repetitions."
         if playback.cancellable:
             return "Waiting for tracking to finish…"
-        subject = id(playback), playback.take.revision, playback.playhead.trim
+        # Not its id, which the next clip may be given once this one is freed.
+        subject = weakref.ref(playback), playback.take.revision, playback.playhead.trim
         if subject != self._subject and not (self._job and self._job.running):
             self._subject, self._job = subject, Job(lambda _: _analyse(playback), "Measuring")
         return self._job.result or self._job.error or "Measuring…" if self._job else ""

@@ -1,5 +1,6 @@
 """The timeline: activity and status over the whole clip, the trimmed range, the flips and the playhead."""
 
+import weakref
 from collections.abc import Iterable
 from itertools import groupby
 from time import perf_counter
@@ -38,7 +39,7 @@ class Timeline(Canvas):
 
     def refresh(self) -> None:
         if playback := self._studio.playback:
-            content = id(playback), playback.take.revision, playback.duration, self.width()
+            content = weakref.ref(playback), playback.take.revision, playback.duration, self.width()
             if content != self._sampled[0] and (
                 not playback.busy or perf_counter() - self._sampled[1] > _RESAMPLING
             ):
