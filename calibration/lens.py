@@ -53,7 +53,7 @@ def fit_lens(views: Sequence[View], size: tuple[int, int]) -> LensFit:
     if len(views) < FEWEST_VIEWS:
         raise InputError(
             f"The board was found in {len(views)} different positions, and {FEWEST_VIEWS} are needed. "
-            f"{_ADVICE} For a ChArUco board other than Shadowpose's, give --squares."
+            f"{_ADVICE} A ChArUco board other than ours needs `shadowpose calibrate lens --squares WxH`."
         )
     errors = _fit(views, size, _MODELS[1]).errors
     blurred = max(3 * np.median(errors), np.sort(errors)[FEWEST_VIEWS - 1])

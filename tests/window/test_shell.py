@@ -10,10 +10,11 @@ from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
-from tests.scenes import shadowpose
+from tests.scenes import LENS, shadowpose
 from tests.window.looking import LEFT, PATIENCE_MS, answering, settle
 from tracker_app import demo
 from tracker_app.gui import display
+from tracker_app.gui.wording import reworded
 
 
 def test_the_demo_is_one_click_and_says_that_it_is_synthetic(window, qtbot, walk, monkeypatch):
@@ -86,7 +87,11 @@ def test_settings_are_checked_and_then_tracked_with(playing, qtbot):
     before = playing.moment.pose.joints
 
     def fill(dialog):
-        for typed, complaint in (("tall", "Type a number"), ("170", "from 0.5 to 2.6"), ("0,85", "")):
+        for typed, complaint in (
+            ("tall", "Type a number"),
+            ("170", "The setting “Stature” is 170, but it must be from 0.5 to 2.6"),
+            ("0,85", ""),
+        ):
             dialog.numbers["height"].setText(typed)
             dialog.accept()
             assert complaint in dialog.complaint.text()
@@ -95,6 +100,20 @@ def test_settings_are_checked_and_then_tracked_with(playing, qtbot):
         playing.tools.settings.trigger()
     settle(qtbot, playing)
     qtbot.waitUntil(lambda: playing.moment.pose.joints == pytest.approx(before / 2, abs=0.02))
+
+
+def test_a_failure_names_the_window_s_settings_and_not_options(window, qtbot, tmp_path):
+    demo.write_clip(((n / 30, demo.empty_room(LENS)) for n in range(30)), tmp_path / "empty.mp4")
+    window.flows.open(tmp_path / "empty.mp4")
+    qtbot.waitUntil(lambda: window.picture.notice.kind == "error")
+    for text in (window.picture.notice.text, window.status.message.text()):
+        assert "the setting “Empty scene”" in text
+        assert "--" not in text.replace(str(tmp_path), "")
+
+
+def test_commands_and_file_names_are_not_reworded():
+    message = "Cannot read a--masks or --fov.mp4. Run `shadowpose train --model MODEL`."
+    assert reworded(f"{message} Give --fov.") == f"{message} Give the setting “Field of view”."
 
 
 def test_compiling_shows_as_progress_and_does_not_hold_up_closing(window, qtbot, clip, monkeypatch):

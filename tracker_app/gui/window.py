@@ -23,6 +23,7 @@ from tracker_app.gui.tools import Tools
 from tracker_app.gui.transport import Transport
 from tracker_app.gui.view_menu import fill_view_and_help
 from tracker_app.gui.widgets import column, lay_out
+from tracker_app.gui.wording import reworded
 from tracker_app.sessions.notices import Notices
 from tracker_app.sessions.session import NOTHING, Session
 from tracker_app.sessions.studio import Studio
@@ -167,7 +168,9 @@ class Window(QMainWindow):
 
     def _do_chores(self) -> None:
         studio = self.studio
-        notice, banner = self._notices.current(self.moment)
+        notice, banner = (
+            each._replace(text=reworded(each.text)) for each in self._notices.current(self.moment)
+        )
         self.status.show_notice(notice)
         self.picture.show_notice(banner, int(studio.recorder.seconds) if studio.recorder else None)
         for part in (self.commands, self.transport, self.latent, self.gait, self.ambiguity):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayou
 
 from core.errors import InputError
 from tracker_app.gui.widgets import button, column, label, lay_out, row
+from tracker_app.gui.wording import reworded
 
 VIDEOS = "*.mp4 *.mov *.avi *.mkv *.webm *.m4v *.mts *.mpg *.ts *.wmv *.gif"
 
@@ -44,7 +45,7 @@ class Form(QDialog):
         try:
             self.check()
         except InputError as error:
-            self.complaint.setText(str(error))
+            self.complaint.setText(reworded(str(error)))
         else:
             super().accept()
 

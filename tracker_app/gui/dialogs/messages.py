@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from core.errors import InputError
 from tracker_app.gui.memory import Memory
+from tracker_app.gui.wording import reworded
 
 Button = QMessageBox.StandardButton
 
@@ -28,7 +29,7 @@ def explained() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        _show(None, str(error), QMessageBox.Icon.Warning, Button.Ok)
+        _show(None, reworded(str(error)), QMessageBox.Icon.Warning, Button.Ok)
 
 
 def inform(parent: QWidget, text: str) -> None:

@@ -4,33 +4,35 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
+from core.body.skeleton import STATURE
+from core.camera import DEFAULT_FOV
 from tracker_app.gui.dialogs.form import Form, PathField, number_in
+from tracker_app.gui.wording import LABELS
 from tracker_app.options import Options
+from tracker_app.sources.source import USUAL_RATE
 
-# The field of Options, its label, and what stands in it when it is empty.
-_NUMBERS = (
-    ("height", "Stature, in metres", "1.70 is assumed"),
-    ("fov", "Field of view, in degrees", "across the longer side; 65 is assumed"),
-    ("people", "People to track", "1"),
-    ("fps", "Frames a second", "of a folder of images; 30 is assumed"),
-)
-_FILES = (
-    ("camera", "Camera file", "none; see the Tools menu", "Calibrations (*.toml *.yml *.yaml *.xml *.json)"),
-    ("segmenter", "Segmentation network", "downloaded when it is needed", "Networks (*.tflite *.onnx)"),
-    ("model", "Motion model", "the shipped one", "Models (*.npz)"),
-    ("background", "Empty scene", "found by itself", "Images (*.png *.jpg *.jpeg *.bmp *.tif *.tiff *.webp)"),
-)
-_CHOICES = (
-    (
-        "silhouettes",
-        "Silhouettes",
-        {"auto": "choose by itself", "background": "subtract the background", "network": "use the network"},
-    ),
-)
-_SWITCHES = (
-    ("masks", "The frames are silhouettes already, white on black"),
-    ("causal", "Track files without look-ahead, as a camera is"),
-)
+# By their fields of Options: the unit, and what stands in it when it is empty.
+_NUMBERS = {
+    "height": (", in metres", f"{STATURE:.2f} is assumed"),
+    "fov": (", in degrees", f"across the longer side; {DEFAULT_FOV:g} is assumed"),
+    "people": ("", "1"),
+    "fps": ("", f"of a folder of images; {USUAL_RATE} is assumed"),
+}
+_FILES = {
+    "camera": ("none; see the Tools menu", "Calibrations (*.toml *.yml *.yaml *.xml *.json)"),
+    "segmenter": ("downloaded when it is needed", "Networks (*.tflite)"),
+    "model": ("the shipped one", "Models (*.npz)"),
+    "background": ("found by itself", "Images (*.png *.jpg *.jpeg *.bmp *.tif *.tiff *.webp)"),
+}
+_SILHOUETTES = {
+    "auto": "choose by itself",
+    "background": "subtract the background",
+    "network": "use the network",
+}
+_SWITCHES = {
+    "masks": "The frames are silhouettes already, white on black",
+    "causal": "Track files without look-ahead, as a camera is",
+}
 
 
 class SettingsDialog(Form):
@@ -41,30 +43,26 @@ class SettingsDialog(Form):
         self.options, given = options, vars(options)
         self.numbers = {
             name: QLineEdit(f"{given[name]:g}" if given[name] else "", placeholderText=empty)
-            for name, _, empty in _NUMBERS
+            for name, (_, empty) in _NUMBERS.items()
         }
-        self.files = {name: PathField(empty, kinds, given[name]) for name, _, empty, kinds in _FILES}
-        self.switches = {name: QCheckBox(text) for name, text in _SWITCHES}
-        for name, text, *_ in _NUMBERS:
-            self.rows.addRow(text, self.numbers[name])
-        for name, text, *_ in _FILES:
-            self.rows.addRow(text, self.files[name])
-        self.choices = {name: QComboBox() for name, *_ in _CHOICES}
-        for name, text, values in _CHOICES:
-            for value, words in values.items():
-                self.choices[name].addItem(words, value)
-            self.choices[name].setCurrentText(values[given[name]])
-            self.rows.addRow(text, self.choices[name])
+        self.files = {name: PathField(empty, kinds, given[name]) for name, (empty, kinds) in _FILES.items()}
+        self.silhouettes = QComboBox()
+        for value, words in _SILHOUETTES.items():
+            self.silhouettes.addItem(words, value)
+        self.silhouettes.setCurrentText(_SILHOUETTES[options.silhouettes])
+        self.switches = {name: QCheckBox(text) for name, text in _SWITCHES.items()}
         for name, box in self.switches.items():
             box.setChecked(given[name])
-            self.rows.addRow("", box)
+        for name, (unit, _) in _NUMBERS.items():
+            self.rows.addRow(LABELS[name] + unit, self.numbers[name])
+        for name, field in {**self.files, "silhouettes": self.silhouettes, **self.switches}.items():
+            self.rows.addRow(LABELS[name], field)
 
     def check(self) -> None:
         changes: dict = {name: box.isChecked() for name, box in self.switches.items()}
-        changes |= {name: box.currentData() for name, box in self.choices.items()}
-        for name, text, _ in _NUMBERS:
-            typed = number_in(self.numbers[name], text, int if name == "people" else float)
+        for name, field in self.numbers.items():
+            typed = number_in(field, LABELS[name], int if name == "people" else float)
             changes[name] = getattr(Options, name) if typed is None else typed
         changes |= {name: field.path() for name, field in self.files.items()}
-        self.options = replace(self.options, **changes)
+        self.options = replace(self.options, silhouettes=self.silhouettes.currentData(), **changes)
         _ = self.options.calibration

@@ -10,6 +10,7 @@ from core.methods import OTHER_METHODS
 from core.vision.descriptors import DESCRIPTORS
 from tracker_app.gui.dialogs.form import Form, PathField
 from tracker_app.gui.widgets import button, column, row
+from tracker_app.gui.wording import LABELS
 
 
 class TrainingDialog(Form):
@@ -34,10 +35,10 @@ class TrainingDialog(Form):
         self.rows.addRow(
             "Takes", row(self.takes, column(button("Add…", self._add), button("Remove", self._remove), None))
         )
-        self.rows.addRow("Joint names", self.mapping)
-        self.rows.addRow("Features", self.features)
+        self.rows.addRow(LABELS["mapping"], self.mapping)
+        self.rows.addRow(LABELS["features"], self.features)
         self.rows.addRow("Learn too", row(*self.methods.values(), None, spacing=16))
-        self.rows.addRow("", self.extend)
+        self.rows.addRow(LABELS["extend"], self.extend)
 
     def choices(self) -> dict[str, Any]:
         """As `train_to_file` takes them."""

@@ -14,6 +14,7 @@ from tracker_app.gui.panels.bands import draw_band
 from tracker_app.gui.panels.canvas import dot
 from tracker_app.gui.panels.plot import Plot
 from tracker_app.gui.widgets import button, column, label, lay_out, row
+from tracker_app.gui.wording import reworded
 from tracker_app.overlay import SIDE_COLOURS
 from tracker_app.sessions.analysis import Analysis
 from tracker_app.sessions.studio import Studio
@@ -95,7 +96,7 @@ def _table(report: "Report") -> str:
         f"<td>{escape(text)} <small {muted}>{depends and f'rests on {depends}'}</small></td></tr>"
         for name, text, depends in report.rows()
     )
-    notes = "".join(f"<p {muted}>{escape(note)}</p>" for note in report.notes)
+    notes = "".join(f"<p {muted}>{escape(reworded(note))}</p>" for note in report.notes)
     return f'<table cellpadding="3">{rows}</table>{notes}'
 
 
