@@ -17,9 +17,10 @@ from tracker_app.sessions.studio import Studio
 @pytest.fixture(autouse=True)
 def home(monkeypatch, tmp_path):
     """A user who has never run the window."""
+    home = tmp_path / "home"
     for kind in ("config", "data", "cache"):
-        monkeypatch.setattr(platformdirs, f"user_{kind}_path", lambda _, kind=kind: tmp_path / "home" / kind)
-    return tmp_path / "home"
+        monkeypatch.setattr(platformdirs, f"user_{kind}_path", lambda *_, kind=kind, **__: home / kind)
+    return home
 
 
 @pytest.fixture(autouse=True)

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg
 
 CRASHING = """
 import sys, time, numpy, platformdirs, pathlib
-platformdirs.user_data_path = lambda _: pathlib.Path(sys.argv[1])
+platformdirs.user_data_path = lambda *_, **__: pathlib.Path(sys.argv[1])
 from tracker_app import TrackedPose
 from tracker_app.sessions.recording import Recorder
 recorder = Recorder(with_video=True)

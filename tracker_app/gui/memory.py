@@ -8,9 +8,8 @@ _MOST_RECENT = 8
 
 class Memory(QSettings):
     def __init__(self) -> None:
-        super().__init__(
-            str(platformdirs.user_config_path("shadowpose") / "window.ini"), QSettings.Format.IniFormat
-        )
+        folder = platformdirs.user_config_path("shadowpose", appauthor=False)
+        super().__init__(str(folder / "window.ini"), QSettings.Format.IniFormat)
 
     def text(self, key: str, default: str = "") -> str:
         return str(self.value(key, default))

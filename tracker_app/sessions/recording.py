@@ -37,7 +37,7 @@ class Recording:
 
     @staticmethod
     def home() -> Path:
-        return platformdirs.user_data_path("shadowpose") / "unsaved"
+        return platformdirs.user_data_path("shadowpose", appauthor=False) / "unsaved"
 
     @classmethod
     def left_behind(cls) -> "list[Recording]":

@@ -24,7 +24,8 @@ class Reel:
 
     def __init__(self) -> None:
         self.size: Size | None = None
-        self._folder = platformdirs.user_cache_path("shadowpose")  # The temporary folder may be in memory.
+        # The temporary folder may be in memory.
+        self._folder = platformdirs.user_cache_path("shadowpose", appauthor=False)
         with writing(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
