@@ -1,4 +1,5 @@
 import shutil
+import sys
 import threading
 import time
 from itertools import islice
@@ -76,7 +77,7 @@ def test_a_slow_reader_gets_the_newest_frame_timed_by_the_clock(webcam):
     until(lambda: webcam.count > 20)
     second = next(frames)
     frames.close()
-    assert webcam.number == 2
+    assert webcam.number % 100 == 2  # The hundreds choose the back end.
     assert second.shot.pixels[0, 0, 0] >= 20
     assert second.time == pytest.approx(second.shot.arrived - first.shot.arrived)
     assert "were left out" in " ".join(source.notices)
@@ -123,6 +124,15 @@ def test_a_camera_is_found_again_by_name(webcam, monkeypatch):
     capture.take(10)
     capture.close()
     assert webcam.number == 204
+
+
+def test_windows_offers_numbers_if_it_cannot_list_cameras_and_opens_them_by_directshow(webcam, monkeypatch):
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        windows.setitem(sys.modules, "cv2_enumerate_cameras", None)
+        second = cameras.cameras()[1]
+        cameras.connect(second).release()
+    assert (public_name(second), webcam.number) == ("camera 1", cv2.CAP_DSHOW + 1)
 
 
 def test_a_camera_that_gives_nothing_is_refused(webcam, monkeypatch):

@@ -2,11 +2,13 @@
 
 import os
 import re
+import sys
 from typing import NamedTuple
 
 import cv2
 
 _OPEN_MS, _READ_MS = 8000, 4000
+_UNNAMED = 3  # Cameras that are offered where none can be listed.
 # OpenCV's own default, and a short look at the stream in place of FFmpeg's five seconds.
 _FFMPEG_OPTIONS = "rtsp_flags;prefer_tcp|analyzeduration;500000"
 
@@ -21,8 +23,10 @@ Address = Camera | str
 
 def cameras() -> list[Camera]:
     """The cameras that are plugged in. None is switched on by asking."""
-    from cv2_enumerate_cameras import enumerate_cameras, supported_backends
-
+    try:
+        from cv2_enumerate_cameras import enumerate_cameras, supported_backends
+    except ImportError:  # On Windows its DLL needs Microsoft's C++ runtime. Numbers work without it.
+        return [Camera(number) for number in range(_UNNAMED)]
     backend = supported_backends[-1]  # V4L2, DirectShow or AVFoundation.
     return sorted(Camera(backend + found.index, found.name) for found in enumerate_cameras(backend))
 
@@ -48,7 +52,9 @@ def connect(address: Address) -> cv2.VideoCapture:
         # Each further decoding thread would hold a frame back.
         return cv2.VideoCapture(address, cv2.CAP_FFMPEG, [*limits, cv2.CAP_PROP_N_THREADS, 1])
     if not address.name:
-        return cv2.VideoCapture(address.number)
+        # On Windows, OpenCV would choose Media Foundation, which takes many seconds to open some cameras.
+        backend = cv2.CAP_DSHOW if sys.platform == "win32" and address.number < 100 else cv2.CAP_ANY
+        return cv2.VideoCapture(backend + address.number)
     # A camera that is plugged in again may have another number, and its old one may be another camera's.
     namesakes = [camera for camera in cameras() if camera.name == address.name]
     if not namesakes:

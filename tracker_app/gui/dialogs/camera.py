@@ -9,7 +9,7 @@ from core.errors import InputError
 from tracker_app.gui.dialogs.form import Form
 from tracker_app.gui.memory import Memory
 from tracker_app.gui.widgets import button, column, label, row
-from tracker_app.sources.cameras import Address, cameras
+from tracker_app.sources.cameras import Address, cameras, public_name
 
 
 class CameraDialog(Form):
@@ -57,7 +57,7 @@ class CameraDialog(Form):
     def _list_cameras(self) -> None:
         self._cameras = cameras()
         self.choice.clear()
-        self.choice.addItems([*(camera.name for camera in self._cameras), "A network stream"])
+        self.choice.addItems([*map(public_name, self._cameras), "A network stream"])
         self.choice.setCurrentText(self._memory.text("camera"))
         self.rows.setRowVisible(self._none, not self._cameras)
 
