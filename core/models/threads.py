@@ -14,7 +14,6 @@ def serial(package: str) -> AbstractContextManager[object]:
 
 @cache
 def _own_blas(package: str) -> Any:
-    loaded = ThreadpoolController()
-    return loaded.select(
-        filepath=[one["filepath"] for one in loaded.info() if f"{package}.libs" in one["filepath"]]
-    )
+    loaded, homes = ThreadpoolController(), (f"{package}.libs", f"{package}/.dylibs")  # The latter on macOS.
+    paths = [one["filepath"] for one in loaded.info()]
+    return loaded.select(filepath=[path for path in paths if any(home in path for home in homes)])
