@@ -15,6 +15,7 @@ from tracker_app.batch.job import Job, Outcome, run_job
 from tracker_app.terminal import say
 
 _PATIENCE = 10  # Seconds, for a scheduler to answer.
+_GLANCE = 0.2  # Seconds. On Windows, Ctrl-C is not heard until a wait has ended.
 
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 
@@ -29,7 +30,7 @@ def in_processes(jobs: Sequence[Job], count: int) -> Outcomes:
             while waiting and len(running) < count:
                 job, pool = waiting.popleft(), idle.pop() if idle else _new_pool()
                 running[pool.submit(run_job, job)] = job, pool
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in wait(running, _GLANCE, FIRST_COMPLETED).done:
                 job, pool = running.pop(future)
                 if future.exception():
                     pool.shutdown()
