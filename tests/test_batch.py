@@ -13,6 +13,7 @@ from tests.walks import Gait, write_masks
 from tracker_app import InputError, save, track
 from tracker_app.batch import run_batch, workers
 from tracker_app.batch.job import Job
+from tracker_app.batch.ledger import Ledger
 from tracker_app.options import Options
 
 CLIPS = ["monday/walk.mp4", "tuesday/walk.mp4", "=other.mp4"]
@@ -100,6 +101,13 @@ def test_a_batch_that_cannot_work_is_refused_at_once(folder, inputs, output, for
     with pytest.raises(InputError, match=message):
         run_batch(inputs, folder / output, formats, Options())
     assert set(folder.iterdir()) == before
+
+
+def test_whoever_may_write_to_the_folder_may_stage_files_in_it(tmp_path):
+    ledger = Ledger(tmp_path)
+    ledger.home.mkdir()
+    with ledger.staging() as staging:
+        assert staging.stat().st_mode == ledger.home.stat().st_mode
 
 
 class Fatal:

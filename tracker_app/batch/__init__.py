@@ -51,12 +51,11 @@ def run_batch(
         entries = {
             source: ledger.claim(source, suffixes, stems[source.stem.casefold()] > 1) for source in sources
         }
-        scratch = TemporaryDirectory(prefix="staging-", dir=ledger.home.resolve(), ignore_cleanup_errors=True)
 
-    with scratch as staging, Replacement(folder / SUMMARY) as summary:
+    with ledger.staging() as staging, Replacement(folder / SUMMARY) as summary:
         fingerprints = {source: fingerprint_of(source, options) for source in sources}
         jobs = [
-            Job(source, options, Path(staging), files_of(entry.name, suffixes))
+            Job(source, options, staging, files_of(entry.name, suffixes))
             for source, entry in entries.items()
             if not ledger.is_finished(entry, suffixes, fingerprints[source])
         ]

@@ -4,8 +4,10 @@ import hashlib
 import json
 import os
 import re
+import secrets
+import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from itertools import count
@@ -65,6 +67,17 @@ class Ledger:
             output.commit()
         self._entries[entry.name.casefold()] = entry
         return entry
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """For files in the making. A folder from `tempfile` would shut out the workers of another user."""
+        path = self.home.resolve() / f"staging-{secrets.token_hex(4)}"
+        with writing(self.folder):
+            path.mkdir()
+        try:
+            yield path
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
 
     def _names_for(self, source: Path, ambiguous: bool) -> Iterator[str]:
         if str(source) in self._names:
