@@ -1,5 +1,6 @@
 """Each study, run quickly on generated data."""
 
+import sys
 from functools import cache
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
-pytest.importorskip("cvxopt")
+pytest.importorskip("matplotlib")
 
 from studies import STUDIES, people
 from studies.densities import log_marginal
@@ -66,6 +67,8 @@ read_once = cache(people.Performance.read)
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_finds_what_the_generated_data_hold(name, data, monkeypatch):
+    if name == "circle":
+        pytest.importorskip("cvxopt")
     monkeypatch.setattr(Setting, "take", lambda *_: data / "walk.amc")
     monkeypatch.setattr(people.Performance, "read", read_once)
     report = _imported(STUDIES[name][0])(Setting(data, quick=True))
@@ -86,6 +89,14 @@ def test_the_command_writes_tables_and_figures_or_says_where_to_get_the_data(tmp
     assert (tmp_path / "torus-solutions.png").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(InputError, match=r"35_01\.amc.*mocap\.cs\.cmu\.edu"):
         CliRunner().invoke(app, ["study", "latent", "-o", str(tmp_path)], catch_exceptions=False)
+
+
+def test_a_study_without_its_solver_names_the_extra(data, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cvxopt", None)
+    monkeypatch.setattr(Setting, "take", lambda *_: data / "walk.amc")
+    arguments = ["study", "circle", "--quick", "-o", str(tmp_path)]
+    with pytest.raises(InputError, match=r"needs cvxopt.*shadowpose\[mvu\]"):
+        CliRunner().invoke(app, arguments, catch_exceptions=False)
 
 
 def test_the_plotted_density_is_the_prior_of_the_library():

@@ -72,8 +72,9 @@ def _solve(gains: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """
     try:
         from cvxopt import matrix, solvers  # type: ignore[import-untyped]
-    except ImportError as cause:
-        raise ImportError('MVU needs an SDP solver: pip install "shadowpose[mvu]"') from cause
+    except ModuleNotFoundError as cause:
+        advice = 'MVU needs an SDP solver: pip install "shadowpose[mvu]"'
+        raise ModuleNotFoundError(advice, name="cvxopt") from cause
     size = len(gains)
 
     def flat(vector: Any) -> np.ndarray:

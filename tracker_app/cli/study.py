@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,10 +17,15 @@ Output = Annotated[
 
 def _imported(name: str) -> Any:
     module, _, attribute = name.rpartition(".")
+    return getattr(import_module(f"studies.{module}"), attribute)
+
+
+def _publish(run: Callable[[], Any], output: Path, name: str, inputs: Sequence[Path] = ()) -> None:
     try:
-        return getattr(import_module(f"studies.{module}"), attribute)
+        print(_imported("report.publish")(run, output, name, inputs))
     except ModuleNotFoundError as cause:
-        raise InputError(f'The studies need {cause.name}: pip install "shadowpose[studies]"') from cause
+        extra = "mvu" if cause.name == "cvxopt" else "studies"
+        raise InputError(f'This study needs {cause.name}: pip install "shadowpose[{extra}]"') from cause
 
 
 def _command(name: str, function: str) -> Callable[..., None]:
@@ -31,8 +36,7 @@ def _command(name: str, function: str) -> Callable[..., None]:
         ] = None,
         quick: Annotated[bool, typer.Option("--quick", help="A rough run on a small part.")] = False,
     ) -> None:
-        setting = _imported("setting.Setting")(data, quick)
-        print(_imported("report.publish")(lambda: _imported(function)(setting), output, name))
+        _publish(lambda: _imported(function)(_imported("setting.Setting")(data, quick)), output, name)
 
     return run
 
@@ -59,7 +63,6 @@ def volatility(
     ] = None,
 ) -> None:
     """Ch. 6: forecast the implied volatility surface from option quotes."""
-    run = _imported("volatility.study.volatility")
     inputs = [quotes, stock] if stock else [quotes]
     arguments = quotes, stock, minutes, expirations, rate, changes, day_first
-    print(_imported("report.publish")(lambda: run(*arguments), output, "volatility", inputs))
+    _publish(lambda: _imported("volatility.study.volatility")(*arguments), output, "volatility", inputs)
