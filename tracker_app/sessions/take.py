@@ -1,5 +1,6 @@
 """A clip's poses, and the tracking that makes them or makes them again."""
 
+import threading
 from contextlib import closing
 from functools import partial
 
@@ -23,6 +24,7 @@ class Take:
         self.job: Job[None] | None = None
         self._reached = 0  # The frames before this one are the latest run's.
         self._before: tuple[Options, list[People]] = options, []
+        self._putting = threading.Lock()  # So that no frame lands after its run has been undone.
 
     @property
     def tracking(self) -> bool:
@@ -42,7 +44,8 @@ class Take:
 
     def cancel(self) -> None:
         if self.job and self.job.active:
-            self.job.cancelled.set()
+            with self._putting:
+                self.job.cancelled.set()
             if self.pipeline:
                 self.pipeline.stop()
             self.job.close()
@@ -68,8 +71,9 @@ class Take:
             pipeline.announce = job.report
             with closing(pipeline.by_frame(with_frames=False)) as frames:
                 for people, _ in frames:
-                    job.report("Tracking", source.length and people[0].frame / source.length)
-                    self.put(people[0].frame, people)
+                    with self._putting:
+                        job.report("Tracking", source.length and people[0].frame / source.length)
+                        self.put(people[0].frame, people)
         except InputError:
             job.report("Tracking")  # If it was cancelled, that has been undone, and another run may be on.
             self._undo()
