@@ -5,6 +5,8 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +20,7 @@ from tracker_app.options import Options
 
 CLIPS = ["monday/walk.mp4", "tuesday/walk.mp4", "=other.mp4"]
 NAMES = ["monday-walk", "tuesday-walk", "=other"]
+PATIENCE = 300  # Seconds. The kernels may have to be compiled first.
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +38,7 @@ def originals(tmp_path_factory):
 def folder(originals, tmp_path, monkeypatch):
     shutil.copytree(originals, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))  # For tests.gated_batch.
     return tmp_path
 
 
@@ -123,24 +127,32 @@ def test_a_worker_that_dies_fails_only_its_own_input(folder):
     assert (crashed.files, "worker failed" in crashed.message, tracked.files) == ([], True, ["a.csv"])
 
 
-def start_batch(folder, *arguments):
-    """Returns once the first of several inputs is done."""
+@contextmanager
+def halfway(folder, n_workers, *arguments):
+    """A batch of nine inputs, each of whose workers is held in the middle of one."""
     copies = [shutil.copy(CLIPS[2], f"copy{number}.mp4") for number in range(6)]
-    call = [sys.executable, "-m", "tracker_app", "track", *CLIPS, *copies, "--masks", "-o", "out", *arguments]
-    process = subprocess.Popen(call, stderr=subprocess.PIPE, text=True, start_new_session=True)
-    while not list(folder.glob("out/*.csv")) and process.poll() is None:
-        time.sleep(0.005)
-    return process
+    call = [sys.executable, "-c", "from tests.gated_batch import main; main()", "track", *CLIPS, *copies]
+    call += ["--masks", "-o", "out", *arguments]
+    with subprocess.Popen(call, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        try:
+            end = time.monotonic() + PATIENCE
+            while len(list(folder.glob("*.waiting"))) < n_workers:
+                assert process.poll() is None, process.stderr.read()
+                assert time.monotonic() < end
+                time.sleep(0.02)
+            yield process
+        finally:
+            process.kill()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_batch_keeps_what_is_finished_and_leaves_no_litter(folder, number):
-    with start_batch(folder, "--jobs", "1") as process:
+    with halfway(folder, 1, "--jobs", "1") as process:
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
-        assert "Traceback" not in process.communicate(timeout=60)[1]  # The workers hold this pipe too.
+        assert "Traceback" not in process.communicate(timeout=PATIENCE)[1]  # Workers hold this pipe too.
     assert process.returncode == 130
-    assert as_tracked_alone(folder, CLIPS[0], NAMES[0])
+    assert all(as_tracked_alone(folder, clip, name) for clip, name in zip(CLIPS, NAMES, strict=True))
     assert {path.suffix for path in folder.glob("out/**/*") if path.name != ".shadowpose"} == {
         ".csv",
         ".json",
@@ -158,11 +170,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(folder):
         call += ["--nthreads", "1", "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
         with subprocess.Popen(call, cwd=folder / "monday") as lost, subprocess.Popen(call) as kept:
             try:
-                client.wait_for_workers(2, timeout=60)
-                with start_batch(folder, "--scheduler", cluster.scheduler_address) as process:
-                    assert all(client.processing().values())
+                client.wait_for_workers(2, timeout=PATIENCE)
+                with halfway(folder, 2, "--scheduler", cluster.scheduler_address) as process:
                     lost.kill()
-                    assert "9 tracked" in process.communicate(timeout=120)[1]
+                    lost.wait()
+                    (folder / "go").touch()
+                    assert "9 tracked" in process.communicate(timeout=PATIENCE)[1]
             finally:
                 lost.kill()
                 kept.kill()
