@@ -15,14 +15,29 @@ from tracker_app.sources import cameras, open_source
 from tracker_app.sources import capture as capturing
 from tracker_app.sources.cameras import Camera, public_name
 from tracker_app.sources.capture import Capture
+from tracker_app.sources.live import LiveSource
+
+PATIENCE = 60  # Seconds.
 
 
 class Webcam:
-    """Stands in for OpenCV's. Each picture is filled with its count, unless `fault` says otherwise."""
+    """Stands in for OpenCV's. Each picture is filled with its count, unless `fault` says otherwise.
 
-    fault, count, users, number = "", 0, 0, None
+    It keeps the capture's clock, so that a computer which stalls is not taken for a camera which does.
+    """
+
+    fault, count, users, number, clock = "", 0, 0, None, 0.0
+
+    def tick(self):
+        time.sleep(0.01)
+        self.clock += 0.01
+        self.on_tick()
+
+    def on_tick(self):
+        pass
 
     def __call__(self, number=None):
+        self.clock += 0.1
         self.number = number
         self.users += self.isOpened()
         return self
@@ -31,13 +46,13 @@ class Webcam:
         return self.fault != "absent" and self.number is not None
 
     def read(self):
-        time.sleep(0.01)
+        self.tick()
         while self.fault == "hung":
-            time.sleep(0.01)
+            self.tick()
         if self.fault in ("absent", "busy"):
             return False, None
         self.count += self.fault != "frozen"
-        return True, np.full((48, 64, 3), self.count % 256, np.uint8)
+        return True, np.full((48, 64, 3), (*divmod(self.count, 256), 0), np.uint8)
 
     def get(self, _):
         return 1e6 * self.count  # Stamps that are made up.
@@ -51,16 +66,21 @@ def webcam(monkeypatch):
     before, webcam = set(threading.enumerate()), Webcam()
     monkeypatch.setattr(cv2, "VideoCapture", webcam)
     monkeypatch.setattr(capturing, "FROZEN_SECONDS", 0.2)
+    monkeypatch.setattr(capturing, "perf_counter", lambda: webcam.clock)
     yield webcam
     until(lambda: set(threading.enumerate()) <= before)
     assert webcam.users == 0
 
 
 def until(condition):
-    end = time.monotonic() + 10
+    end = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < end
         time.sleep(0.005)
+
+
+def count_of(frame):
+    return frame.shot.pixels[0, 0] @ (256, 1, 0)
 
 
 def watched(address):
@@ -74,11 +94,11 @@ def test_a_slow_reader_gets_the_newest_frame_timed_by_the_clock(webcam):
     source = open_source("2", Options())
     frames = source.frames()
     first = next(frames)
-    until(lambda: webcam.count > 20)
+    until(lambda: webcam.count > count_of(first) + 20)
     second = next(frames)
     frames.close()
     assert webcam.number % 100 == 2  # The hundreds choose the back end.
-    assert second.shot.pixels[0, 0, 0] >= 20
+    assert count_of(second) >= count_of(first) + 20
     assert second.time == pytest.approx(second.shot.arrived - first.shot.arrived)
     assert "were left out" in " ".join(source.notices)
 
@@ -92,23 +112,26 @@ def test_a_slow_reader_gets_the_newest_frame_timed_by_the_clock(webcam):
     ],
 )
 def test_a_failing_camera_is_explained_and_comes_back(webcam, fault, at_first, later):
-    webcam.fault = fault
-    capture, times = watched(Camera(0)), []
+    capture, times, heard = Capture(Camera(0)), [], set()
+    webcam.on_tick = lambda: heard.add(capture.trouble)  # A frozen camera is soon given up and opened anew.
+    capture.watched = True
     for words in (at_first, later):
+        heard.clear()
         webcam.fault = fault
-        until(lambda words=words: words in capture.trouble)
+        capture.start()
+        until(lambda words=words: words in " ".join({capture.trouble} | heard))
         capture.take(0)
         assert capture.take(0.05) is None
         webcam.fault = ""
-        times.append(capture.take(10).time)
-        until(lambda: not capture.trouble)
+        times.append(capture.take(PATIENCE).time)
+        until(lambda later=webcam.count + 2: webcam.count > later and not capture.trouble)
     capture.close()
     assert times[1] > times[0] + 0.05
 
 
 def test_a_read_that_hangs_is_noticed_and_does_not_hold_up_closing(webcam):
     capture = watched(Camera(0))
-    capture.take(10)
+    capture.take(PATIENCE)
     webcam.fault = "hung"
     until(lambda: "is frozen" in capture.trouble)
     capture.close(wait=0.01)
@@ -121,7 +144,7 @@ def test_a_camera_is_found_again_by_name(webcam, monkeypatch):
     capture = watched(Camera(200, "Desk"))
     until(lambda: "Cannot open Desk" in capture.trouble)
     plugged.append(Camera(204, "Desk"))
-    capture.take(10)
+    capture.take(PATIENCE)
     capture.close()
     assert webcam.number == 204
 
@@ -158,18 +181,21 @@ def test_a_name_holds_no_password(url, name):
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-def test_a_stream_that_restarts_goes_on_in_the_same_take(clip):
+def test_a_stream_that_restarts_goes_on_in_the_same_take(clip, monkeypatch):
+    monkeypatch.setattr(capturing, "_PATIENCE", PATIENCE)
+    for limit in ("_OPEN_MS", "_READ_MS"):
+        monkeypatch.setattr(cameras, limit, 1000 * PATIENCE)
     with Stream(clip) as stream:
-        time.sleep(1)
-        source = open_source(stream.url, Options())
+        source = LiveSource(Capture(stream.url))  # It goes on trying until FFmpeg listens.
         frames = source.frames()
-        times = [frame.time for frame in islice(frames, 10)]
+        times = [frame.time for frame in islice(frames, 60)]
         stream.stop()
         stream.start()
         while not source.capture.outages:
             times.append(next(frames).time)
         times += [frame.time for frame in islice(frames, 10)]
         frames.close()
+        source.capture.close()
     gaps = np.sort(np.diff(times))
     assert gaps[:-1] == pytest.approx(1 / 30, abs=1e-3)
     assert gaps[-1] > 0.25
