@@ -52,7 +52,7 @@ def make_window(qtbot, themed):
         window.studio.close()
         assert window.close()
         window.deleteLater()
-    qtbot.waitUntil(lambda: set(threading.enumerate()) <= before, timeout=10_000)
+    qtbot.waitUntil(lambda: set(threading.enumerate()) <= before)
 
 
 @pytest.fixture

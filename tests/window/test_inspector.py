@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from core.body.kinematics import stand
 from core.body.motion import POSE
@@ -22,14 +23,17 @@ def on_screen(plot, latent):
 
 @pytest.fixture
 def alone(window, qtbot):
-    """The inspector, with no video open."""
+    """The inspector, with no video open, and paused before it can wander to another space."""
     QTest.mouseClick(window.start.cards[3], LEFT)
+    qtbot.waitUntil(window.commands.play.isEnabled)
+    window.commands.play.trigger()
     plot = window.latent.plots[0]
     qtbot.waitUntil(
         lambda: bool(window.moment.pose and plot.chart and plot.chart.holds(window.moment.pose)),
         timeout=PATIENCE_MS,
     )
-    qtbot.wait(20)
+    pixels(window)  # The plot's axes take their room when they are first drawn.
+    QApplication.processEvents()
     return window
 
 
@@ -73,7 +77,6 @@ def test_the_body_and_its_silhouette_follow_a_drag_and_play_on(alone, qtbot):
 
 
 def test_the_view_turns_the_silhouette_and_the_dial(alone, qtbot):
-    alone.commands.play.trigger()
     centre, radius = alone.belief.dial()
     shapes = {}
     for view, way in ((90, (1, 0)), (270, (-1, 0)), (0, (0, 1))):
@@ -90,6 +93,7 @@ def test_left_alone_the_dynamics_walk_at_a_human_cadence(model, monkeypatch):
     monkeypatch.setattr(exploring, "perf_counter", lambda: clock[0])
     explorer = exploring.Explorer(model)
     while not explorer.moment().pose:
+        assert explorer.notice().kind != "error"
         time.sleep(0.01)
     for _ in range(120):
         clock[0] += 1.001 / 30

@@ -1,7 +1,7 @@
 import shutil
 import subprocess
 import sys
-from itertools import chain
+from time import perf_counter
 
 import av
 import cv2
@@ -13,28 +13,39 @@ from PySide6.QtWidgets import QLineEdit, QPushButton
 from tests.scenes import LENS
 from tests.streams import Stream
 from tests.window.looking import LEFT, PATIENCE_MS, answering, choose_to_save, pixels, places_of, settle
-from tracker_app.demo import empty_room, film, write_clip
+from tracker_app.demo import empty_room, write_clip
 from tracker_app.exports.arrays import load_track
 from tracker_app.gui import theme
 from tracker_app.overlay import SIDE_COLOURS
 from tracker_app.sessions import live
 from tracker_app.sessions.recording import Recording
+from tracker_app.sources import capture
 from tracker_app.sources.capture import Capture
 
 pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 
 CRASHING = """
-import sys, time, numpy, platformdirs, pathlib
+import contextlib, sys, time, numpy, platformdirs, pathlib
 platformdirs.user_data_path = lambda *_, **__: pathlib.Path(sys.argv[1])
-from tracker_app import TrackedPose
+from tracker_app import InputError, TrackedPose, load_track
 from tracker_app.sessions.recording import Recorder
 recorder = Recorder(with_video=True)
 for frame in range(90):
     recorder.add([TrackedPose.absent(frame, frame / 30, 8)], numpy.full((48, 64, 3), frame, numpy.uint8))
-time.sleep(0.7)
+written = 0
+while written < 90 and not recorder.error:
+    time.sleep(0.02)
+    with contextlib.suppress(InputError):
+        written = len(load_track(poses)) if (poses := recorder.recording.poses) else 0
 print(flush=True)
-time.sleep(60)
+time.sleep(600)
 """
+
+
+@pytest.fixture(autouse=True)
+def never_frozen(monkeypatch):
+    """Neither an empty room nor a computer that stalls should put this warning over the other messages."""
+    monkeypatch.setattr(capture, "FROZEN_SECONDS", np.inf)
 
 
 @pytest.fixture
@@ -56,25 +67,33 @@ def watching(make_window, qtbot, stream, tmp_path):
 
 def record(window, qtbot, seconds):
     window.commands.record.trigger()
-    qtbot.waitUntil(lambda: window.studio.recorder.seconds > seconds)
+    qtbot.waitUntil(lambda: window.studio.recorder.seconds > seconds and bool(window.moment.pose))
 
 
-def test_the_user_is_counted_out_and_then_tracked(window, qtbot, walk, tmp_path, monkeypatch):
-    monkeypatch.setattr(live, "STEP_OUT_SECONDS", 1.5)
-    pictures = chain([empty_room(LENS)] * 150, (picture for _, picture in film(walk, LENS)))
-    write_clip(((number / 30, picture) for number, picture in enumerate(pictures)), tmp_path / "enter.mp4")
-    live.warm_up(window.studio.options)
+def test_the_user_is_counted_out_and_then_tracked(window, qtbot, clip, tmp_path, monkeypatch):
+    def hold_the_clock_at(seconds):
+        """All but still, so that each message stays until it has been seen."""
+        monkeypatch.setattr(live, "perf_counter", lambda: seconds + (perf_counter() - began) / 1e4)
 
     def start(dialog):
         dialog.choice.setCurrentText("A network stream")
         dialog.url.setText(stream.url)
         dialog.accept()
 
-    with Stream(tmp_path / "enter.mp4") as stream:
+    began, scene = perf_counter(), tmp_path / "scene.mp4"
+    write_clip(((number / 30, empty_room(LENS)) for number in range(60)), scene)
+    monkeypatch.setattr(live, "STEP_OUT_SECONDS", 0.5)
+    hold_the_clock_at(0)
+    with Stream(scene) as stream:
         with answering(start):
             QTest.mouseClick(window.start.cards[0], LEFT)
-        for words in ("Step out of view", "Learning the room"):
-            qtbot.waitUntil(lambda words=words: words in window.picture.notice.text)
+        for words, then in (("Step out of view", 0.6), ("Learning the room. Stay", 9), ("Step into view", 9)):
+            qtbot.waitUntil(lambda words=words: words in window.picture.notice.text, timeout=PATIENCE_MS)
+            hold_the_clock_at(then)
+        monkeypatch.setattr(live, "perf_counter", perf_counter)
+        stream.stop()
+        shutil.copy(clip, scene)
+        stream.start()
         qtbot.waitUntil(
             lambda: bool(window.moment.pose) and window.moment.pose.activity == "walk", timeout=PATIENCE_MS
         )
@@ -104,22 +123,23 @@ def test_a_take_survives_the_stream_stopping_and_is_saved_with_its_video(
     stream.stop()
     qtbot.waitUntil(lambda: "Reconnecting… The recording is safe." in watching.picture.notice.text)
     assert len(places_of(watching.picture, theme.ALARM)) > 50
-    stopped = watching.studio.recorder.seconds
+    recorder, restarted = watching.studio.recorder, perf_counter()
+    stopped = recorder.seconds
     stream.start()
-    qtbot.waitUntil(lambda: watching.studio.recorder.seconds > stopped + 2, timeout=20_000)
+    qtbot.waitUntil(lambda: bool(watching.moment.pose) and watching.moment.arrived > restarted)
+    qtbot.waitUntil(lambda resumed=recorder.seconds: recorder.seconds > resumed + 1)
     watching.commands.record.trigger()
     settle(qtbot, watching)
     assert watching.windowTitle().startswith("take-")
-    assert watching.moment.image is not None
+    qtbot.waitUntil(lambda: watching.moment.image is not None)
 
     choose_to_save(monkeypatch, tmp_path / "mine.npz")
     with answering("Save"):
         assert watching.close()
     take = load_track(tmp_path / "mine.npz")
-    gap = np.diff(take.time).argmax() + 1
-    assert take.time[gap] - take.time[gap - 1] > 0.3
-    assert (take.status[:gap] != "absent").any()
-    assert (take.status[gap:] != "absent").any()
+    assert np.diff(take.time[take.time >= stopped]).max() > 0.3
+    assert (take.status[take.time <= stopped] != "absent").any()
+    assert (take.status[take.time > stopped + 0.3] != "absent").any()
     with av.open(str(tmp_path / "mine.video.mp4")) as video:
         assert [frame.time for frame in video.decode(video=0)] == pytest.approx(take.time, abs=1e-4)
     assert not Recording.left_behind()

@@ -1,4 +1,4 @@
-import time
+import threading
 from dataclasses import replace
 
 import av
@@ -126,6 +126,7 @@ def test_a_trimmed_range_goes_out_in_every_format(playing, qtbot, monkeypatch, t
     assert_allclose(
         [people[0].joints for people in playing.studio.playback.take.frames], columns(rows, "xyz"), atol=1e-4
     )
+    qtbot.waitUntil(lambda: playing.windowTitle().startswith("take 1.5") and bool(playing.moment.pose))
     assert len(places_of(playing.stage, SIDE_COLOURS["right"])) > 200
 
 
@@ -163,43 +164,56 @@ def test_one_click_flips_a_stretch_and_another_undoes_it(playing, qtbot):
     assert_allclose(stride(), before)
 
 
+class Disk:
+    """Once `stick` is called, a video gives its first 80 frames, and the rest only when `freed` is set."""
+
+    def __init__(self, monkeypatch):
+        self._monkeypatch, self.freed = monkeypatch, threading.Event()
+
+    def stick(self):
+        def frames(source, read=VideoFile.frames):
+            for number, frame in enumerate(read(source)):
+                if number == 80:
+                    self.freed.wait()
+                yield frame
+
+        self._monkeypatch.setattr(VideoFile, "frames", frames)
+
+
 @pytest.fixture
-def slow_disk(monkeypatch):
-    frames = VideoFile.frames
-
-    def slowly(source):
-        for frame in frames(source):
-            time.sleep(0.03)
-            yield frame
-
-    return lambda: monkeypatch.setattr(VideoFile, "frames", slowly)
+def disk(monkeypatch):
+    disk = Disk(monkeypatch)
+    yield disk
+    disk.freed.set()
 
 
-def cancel_midway(window, qtbot):
+def cancel_midway(window, qtbot, disk):
     qtbot.waitUntil(
         lambda: window.status.cancel.isVisible() and 100 < window.status.bar.value() < 900,
         timeout=PATIENCE_MS,
     )
     QTest.mouseClick(window.status.cancel, LEFT)
+    disk.freed.set()
+    qtbot.waitUntil(lambda: not window.studio.playback.take.job.running)
     qtbot.waitUntil(lambda: "cancelled" in window.status.message.text())
 
 
-def test_tracking_shows_results_early_and_can_be_cancelled(make_window, qtbot, clip, slow_disk):
-    slow_disk()
+def test_tracking_shows_results_early_and_can_be_cancelled(make_window, qtbot, clip, disk):
+    disk.stick()
     window = make_window(causal=True)
     window.flows.open(clip)
-    cancel_midway(window, qtbot)
-    assert window.moment.pose
-    assert len(window.studio.playback.take.frames) < 115
+    qtbot.waitUntil(lambda: bool(window.moment.pose), timeout=PATIENCE_MS)
+    cancel_midway(window, qtbot, disk)
+    assert len(window.studio.playback.take.frames) <= 80
 
 
-def test_cancelling_a_second_run_leaves_no_mixture_of_the_two(playing, qtbot, slow_disk):
+def test_cancelling_a_second_run_leaves_no_mixture_of_the_two(playing, qtbot, disk):
     take = playing.studio.playback.take
     before = list(take.frames)
-    slow_disk()
+    disk.stick()
     playing.studio.playback.track(height=1.0, causal=True)
     qtbot.waitUntil(lambda: take.frames != before, timeout=PATIENCE_MS)
-    cancel_midway(playing, qtbot)
+    cancel_midway(playing, qtbot, disk)
     assert (take.frames, take.options.height) == (before, None)
 
 

@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 import threading
 
@@ -128,7 +129,9 @@ def test_compiling_shows_as_progress_and_does_not_hold_up_closing(window, qtbot,
     window.flows.open(clip)
     try:
         qtbot.waitUntil(
-            lambda: "Compiling for this computer: 1 " in window.picture.notice.text, timeout=PATIENCE_MS
+            # With a cold cache, other threads add to the count.
+            lambda: bool(re.match("Compiling for this computer: [1-9]", window.picture.notice.text)),
+            timeout=PATIENCE_MS,
         )
         assert window.status.bar.isVisible()
         assert window.close()
@@ -159,4 +162,5 @@ def test_a_missing_library_is_named_with_its_package(tmp_path, monkeypatch):
         ("DISPLAY", "no such display"),
     ):
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr(display, "_PATIENCE", PATIENCE_MS / 1000)
     assert "sudo apt install libxcb-cursor0" in display.obstacle.__wrapped__()

@@ -22,6 +22,7 @@ from tracker_app import training
 from tracker_app.gui import theme
 from tracker_app.gui.dialogs.progress import ProgressDialog
 from tracker_app.overlay import SIDE_COLOURS
+from tracker_app.sessions import notices
 
 
 def folder_of(folder, pictures):
@@ -60,14 +61,15 @@ def test_the_gait_panel_measures_the_range_and_saves_its_report(make_window, qtb
     qtbot.waitUntil(lambda: window.gait.message.text().startswith("Too few steps"))
 
 
-def test_a_click_picks_the_person(make_window, qtbot, tmp_path):
+def test_a_click_picks_the_person(make_window, qtbot, tmp_path, monkeypatch):
+    monkeypatch.setattr(notices, "_LINGER", np.inf)
     near, far = made_up_walk(1.5, 1.5, (-2.4, 0, -5)), made_up_walk(1.5, -1.5, (3.2, 0, -7))
     masks = ((a | b) * np.uint8(255) for a, b in zip(masks_of(near), masks_of(far), strict=True))
     window = make_window(masks=True, people=2)
     window.flows.open(folder_of(tmp_path / "two", masks))
     settle(qtbot, window)
     window.studio.go_to(0.701)
-    qtbot.waitUntil(lambda: window.moment.pose.frame == 21)
+    qtbot.waitUntil(lambda: bool(window.moment.pose) and window.moment.pose.frame == 21)
     assert window.moment.pose.joints[0, 0] < 0
     box = window.picture.frame_box()
 
