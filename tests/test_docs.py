@@ -1,7 +1,20 @@
 import re
 from pathlib import Path
 
+from typer.main import get_command
+
+from tracker_app.cli import app
+
 DOCS = Path(__file__).parents[1] / "docs"
+
+
+def test_the_page_of_commands_has_every_option_and_no_other():
+    def options(command):
+        own = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
+        return own.union(*map(options, getattr(command, "commands", {}).values()))
+
+    listed = set(re.findall(r"`(--[\w-]+)", (DOCS / "commands.md").read_text("utf-8"))) - {"--help"}
+    assert listed == {name for name in options(get_command(app)) if name.startswith("--")}
 
 
 def test_the_python_examples_run(clip, monkeypatch, capsys):
