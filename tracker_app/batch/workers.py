@@ -65,7 +65,9 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
         for future in as_completed(futures):
             if future.cancelled():
                 raise InputError(f"The scheduler at {address} was lost. Run the batch again to finish it.")
-            yield futures[future], _outcome(future)
+            job, outcome = futures.pop(future), _outcome(future)
+            future.release()  # Or the scheduler would do it again, should its worker be lost.
+            yield job, outcome
 
 
 def _outcome(future: Any) -> Outcome:
