@@ -15,6 +15,7 @@ from tracker_app.batch.job import Job, Outcome, run_job
 from tracker_app.terminal import say
 
 _PATIENCE = 10  # Seconds, for a scheduler to answer.
+_GLANCE = 0.2  # Seconds. On Windows, Ctrl-C is not heard until a wait has ended.
 
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 
@@ -29,7 +30,7 @@ def in_processes(jobs: Sequence[Job], count: int) -> Outcomes:
             while waiting and len(running) < count:
                 job, pool = waiting.popleft(), idle.pop() if idle else _new_pool()
                 running[pool.submit(run_job, job)] = job, pool
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in wait(running, _GLANCE, FIRST_COMPLETED).done:
                 job, pool = running.pop(future)
                 if future.exception():
                     pool.shutdown()
@@ -49,9 +50,8 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
         from distributed import Client, as_completed
     except ImportError as cause:
         raise InputError("--scheduler needs Dask. Install it with `pip install distributed`.") from cause
-    logging.getLogger("distributed.client").setLevel(
-        logging.CRITICAL
-    )  # Its tracebacks would bury our messages.
+    # Its tracebacks would bury our messages.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_PATIENCE)
     except (OSError, ValueError) as cause:
@@ -65,7 +65,9 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
         for future in as_completed(futures):
             if future.cancelled():
                 raise InputError(f"The scheduler at {address} was lost. Run the batch again to finish it.")
-            yield futures[future], _outcome(future)
+            job, outcome = futures.pop(future), _outcome(future)
+            future.release()  # Or the scheduler would do it again, should its worker be lost.
+            yield job, outcome
 
 
 def _outcome(future: Any) -> Outcome:
