@@ -30,8 +30,8 @@ def write_video(
     with av.open(str(path), "w", container_options=muxing) as container:
         audio = container.add_stream("aac", rate=8000, layout="mono") if sound else None
         stream = container.add_stream(codec, rate=30, options=_QUICK.get(codec, {}))
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels
         if aspect:
             stream.codec_context.sample_aspect_ratio = aspect
         if rotation:

@@ -136,7 +136,8 @@ def recording(tmp_path):
             av.open(link.makefile("wb", 0), "w", format="mpegts") as container,
         ):
             stream = container.add_stream("libx264", 30, {"preset": "ultrafast", "tune": "zerolatency"})
-            stream.width, stream.height = pictures[0].width, pictures[0].height
+            codec = stream.codec_context
+            codec.width, codec.height = pictures[0].width, pictures[0].height
             for number in range(10_000):
                 picture = pictures[number % len(pictures)]
                 picture.pts = round(number / 30 / picture.time_base)

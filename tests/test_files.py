@@ -43,6 +43,14 @@ def assert_same_walk(found, expected, frames=slice(None), scale=1.0):
     assert np.linalg.norm(found.pixels / scale - expected.pixels[frames], axis=-1).mean() < 2.5
 
 
+def test_a_tag_that_is_not_utf_8_does_no_harm(tmp_path, pictures):
+    path = write_video(tmp_path / "a.avi", pictures[:3], "mpeg4")
+    data = path.read_bytes()
+    assert b"Lavf" in data  # The tag that names the encoder.
+    path.write_bytes(data.replace(b"Lavf", b"caf\xe9"))
+    assert len(list(open_source(path, Options()).frames())) == 3
+
+
 def test_an_uncompressed_avi_gives_the_walk(lossless):
     assert pose_error(lossless.joints, WALK.joints()[: len(lossless)]) < 70
 

@@ -31,10 +31,11 @@ class Encoder:
         self.size, self._file = size, file
         self._container = av.open(file, "w", format="mp4", container_options=_FRAGMENTS if live else {})
         self._stream = self._container.add_stream("libx264", options=_CODEC | (_LIVE_CODEC if live else {}))
-        self._stream.width, self._stream.height = size
-        self._stream.codec_context.time_base = self._stream.time_base = _CLOCK
-        self._stream.codec_context.colorspace = Colorspace.ITU601
-        self._stream.thread_type = "SLICE"  # Frame threads each hold pictures of their own.
+        codec = self._stream.codec_context
+        codec.width, codec.height = size
+        codec.time_base = self._stream.time_base = _CLOCK
+        codec.colorspace = Colorspace.ITU601
+        codec.thread_type = "SLICE"  # Frame threads each hold pictures of their own.
         self._tick = -1
 
     def add(self, time: float, pixels: np.ndarray) -> None:

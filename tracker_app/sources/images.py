@@ -40,10 +40,10 @@ def _has_usable_header(path: Path, data: np.ndarray) -> bool:
     limits = {"format_whitelist": _FORMATS, "max_pixels": str(2 * LARGEST**2)}
     try:
         with av.open(io.BytesIO(data.data), "r", options=limits) as container:
-            stream = container.streams.video[0]
-            if stream.width:
-                check_size(path, stream.width, stream.height)
-            return stream.width > 0 or container.format.name == "tiff_pipe"  # FFmpeg knows only some TIFFs.
+            codec = container.streams.video[0].codec_context
+            if codec.width:
+                check_size(path, codec.width, codec.height)
+            return codec.width > 0 or container.format.name == "tiff_pipe"  # FFmpeg knows only some TIFFs.
     except av.FFmpegError:
         return False
 

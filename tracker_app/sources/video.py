@@ -8,6 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -19,6 +20,8 @@ from tracker_app.sources.source import USUAL_RATE, Source
 _SAMPLE_GAP = 0.5  # Seconds at most between samples that follow one key frame.
 _SHORTFALL = 0.3  # Seconds.
 _BLIND_FRAMES = 630  # Where a file does not say how long it is, the samples come from this many.
+# Before version 19, which has no such argument, PyAV refuses a file whose tags are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 class VideoFile(Source):
@@ -36,18 +39,19 @@ class VideoFile(Source):
                 or container.format.name == "tty"
             ):
                 raise InputError(f"{path} holds no video. Give a video file, or a folder of numbered images.")
-            if stream.width:
-                check_size(path, stream.width, stream.height)
+            codec = stream.codec_context
+            if codec.width:
+                check_size(path, codec.width, codec.height)
             self._index, self._aspect = stream.index, stream.sample_aspect_ratio or Fraction(1)
             # On two cores, frame threads cost more than they gain until decoding is most of the work.
-            busy = stream.width * stream.height > 1280 * 720 or (os.cpu_count() or 1) > 2
+            busy = codec.width * codec.height > 1280 * 720 or (os.cpu_count() or 1) > 2
             self._threading = "AUTO" if busy else "SLICE"
             self._gap = 1 / float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
             self._start = (container.start_time or 0) / av.time_base
             self._seconds = (container.duration or 0) / av.time_base
             # FFmpeg scales an AVI's duration down to the bytes that are left, but not its count of frames.
             self._promised = stream.frames * self._gap if container.format.name == "avi" else self._seconds
-            self._dithered = stream.codec_context.name == "gif"
+            self._dithered = codec.name == "gif"
             self.length = round(self._seconds / self._gap) or None
 
     def frames(self) -> Generator[Frame, None, None]:
@@ -85,7 +89,7 @@ class VideoFile(Source):
 
     def _open(self) -> InputContainer:
         try:
-            return av.open(str(self.paths[0].absolute()), metadata_errors="replace")
+            return av.open(str(self.paths[0].absolute()), **_ANY_TAGS)
         except PermissionError as cause:
             raise InputError(f"Cannot read {self.name}: permission denied. Make it readable.") from cause
         except av.FFmpegError as cause:
@@ -107,7 +111,7 @@ class VideoFile(Source):
     def _stream(self, container: InputContainer, threading: str, **options: str) -> av.VideoStream:
         stream = container.streams[self._index]
         assert isinstance(stream, av.VideoStream)
-        stream.thread_type = threading
+        stream.codec_context.thread_type = threading
         # A tenth faster, and off by a level or two in frames that no others are built on.
         stream.codec_context.options = {"skip_loop_filter": "noref", **options}
         return stream
