@@ -38,7 +38,7 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as cause:
-        advice = "Check that its folder exists, may be written to, and has room."
+        advice = "Check that its folder exists, is writable and has room, and that no program has it open."
         raise InputError(f"Cannot write {path}: {cause.strerror}. {advice}") from cause
 
 

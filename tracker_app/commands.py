@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from core.files import writing
@@ -19,6 +20,7 @@ from tracker_app.results import TrackedPose
 from tracker_app.terminal import progress_bars, say
 
 Listener = Callable[[TrackedPose], None]
+_say_once = cache(say)  # The demo compiles in two stages.
 
 
 def run_track(given: str, outputs: Sequence[Path], options: Options, vmc: str | None = None) -> None:
@@ -75,7 +77,7 @@ def run_demo(folder: Path | None) -> None:
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     clip = folder / "demo.mp4"
-    with on_compiling(say):
+    with on_compiling(_say_once):
         demo.write_clip(demo.film(demo.demo_motion(load_model())), clip)
     say(f"Generated a synthetic clip: {clip}")
     run_track(str(clip), [folder / "demo.csv", folder / "demo-overlay.mp4"], demo.OPTIONS)
@@ -108,7 +110,7 @@ def _watching(pipeline: Pipeline, listeners: Sequence[Listener]) -> Iterator[Lis
 
     # A live source has no end of its own, so there an interruption ends the recording and keeps it.
     with (
-        on_compiling(say),
+        on_compiling(_say_once),
         _on_signal(pipeline.stop if source.live else interrupted.set),
         progress_bars() as report,
     ):
