@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import av
 import pytest
@@ -83,7 +83,7 @@ def test_a_recording_that_fills_the_disk_keeps_every_pose_that_fitted(tmp_path):
     with (
         pytest.raises(InputError, match="File too large"),
         files_limited_to(20_000),
-        Journal(tmp_path / "take.csv") as journal,
+        Journal(tmp_path / "take.csv", ["walk"]) as journal,
     ):
         for pose in poses:
             journal.add(pose)
@@ -180,3 +180,11 @@ def test_sigterm_ends_a_recording_and_keeps_it(recording):
     assert "Wrote" in process.communicate()[1]
     assert (process.returncode, [path.name for path in folder.iterdir()]) == (0, ["take.csv"])
     assert len(read_csv(folder / "take.csv")) >= 45
+
+
+def test_a_journal_keeps_a_long_name_whole(tmp_path):
+    name = "2024-05-01 subject 12 walking on the treadmill, fast"
+    with closing(Journal(tmp_path / "take.csv", ["run", name])) as journal:
+        for pose in true_poses(Gait().motion(seconds=0.1), absent=[0], activity=name):
+            journal.add(pose)
+    assert load_track(journal.path).activity.tolist() == ["", name, name]

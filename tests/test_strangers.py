@@ -198,7 +198,7 @@ def test_times_too_close_to_have_a_rate_are_refused(tmp_path):
 
 
 def test_a_journal_that_is_cut_short_gives_its_whole_records(tmp_path):
-    journal = Journal(tmp_path / "take.csv")
+    journal = Journal(tmp_path / "take.csv", ["walk"])
     for pose in true_poses(WALK):
         journal.add(pose)
     journal.close()

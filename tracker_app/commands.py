@@ -34,7 +34,7 @@ def run_track(given: str, outputs: Sequence[Path], options: Options, vmc: str | 
         pipeline = Pipeline(given, options)
         with _sending(vmc, paced=not pipeline.source.live) as listeners, ExitStack() as stack:
             if pipeline.source.live and outputs:
-                journal = stack.enter_context(Journal(outputs[0]))
+                journal = stack.enter_context(Journal(outputs[0], pipeline.model.activities))
                 say(f"Should this be cut short, `track` can read the poses so far from {journal.path}.")
                 listeners.append(journal.add)
             with _watching(pipeline, listeners) as on_pose:

@@ -15,10 +15,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from core.errors import InputError
-from core.tracking.rehearsal import rehearse
 from core.vision.extractor import BY_BACKGROUND
 from tracker_app.ahead import Ahead, in_bursts, with_following
-from tracker_app.inference import inference_for
 from tracker_app.options import Options, PathLike
 from tracker_app.results import TrackedPose
 from tracker_app.silhouette_choice import CURES
@@ -26,6 +24,7 @@ from tracker_app.sources import open_source
 from tracker_app.sources.frame import Frame
 from tracker_app.sources.source import Source
 from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_reader
+from tracker_app.warm_up import warm_up
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
 _FRAMES_AHEAD, _PICTURES_AHEAD = 3, 28
@@ -119,7 +118,7 @@ class Pipeline:
             # The tracker's tables are built, and its kernels loaded, while the scene is surveyed.
             builder = stack.enter_context(ThreadPoolExecutor(1, "tables"))
             building = builder.submit(Follower, self.options, self.model, self.causal)
-            builder.submit(rehearse, self.model, inference_for(self.model, self.options.method))
+            builder.submit(warm_up, self.model, self.options.method)
             captured = stack.enter_context(self._captured(keep_frames))
             follower = building.result()
             for observation, frame in captured:

@@ -54,11 +54,12 @@ class SharedSpace:
         private = self.pose_latents[starts, self.n_shared :]
 
         def objective(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            losses, gradients, _ = misfit(self.pose, np.hstack([shared, points]), None)
+            losses, gradients, _ = misfit(self.pose, np.hstack([shared[: len(points)], points]), None)
             return losses, gradients[:, self.n_shared :]
 
         # The loss grows with the number of outputs, and so does what is not worth a step.
-        private, losses, _ = descend(objective, private, max_steps=30, tolerance=1e-4 * len(self.pose.mean))
+        tolerance = 1e-4 * len(self.pose.mean)
+        private, losses, _ = descend(objective, private, 30, tolerance, alike=self.encoder is not None)
         latents, order = np.hstack([shared, private]), np.argsort(losses, kind="stable")
         close = squared_distances(latents[order], latents[order]) < _SAME_MODE**2
         leaders = close.argmax(axis=1)

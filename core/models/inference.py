@@ -26,10 +26,17 @@ class Minima(NamedTuple):
     evaluations: np.ndarray
 
 
-def descend(objective: Objective, starts: np.ndarray, max_steps: int = 60, tolerance: float = 1e-4) -> Minima:
+def descend(
+    objective: Objective,
+    starts: np.ndarray,
+    max_steps: int = 60,
+    tolerance: float = 1e-4,
+    alike: bool = False,
+) -> Minima:
     """BFGS from each start, in lockstep, until a step promises to gain less than `tolerance`.
 
-    One call of SciPy's would cost more than all of these small problems together.
+    One call of SciPy's would cost more than all of these small problems together. If they are all `alike`, the
+    objective is given only the points that still move.
     """
     points, (losses, gradients) = starts.copy(), objective(starts)
     identity = np.eye(starts.shape[1])
@@ -42,7 +49,8 @@ def descend(objective: Objective, starts: np.ndarray, max_steps: int = 60, toler
         if not active.any():
             break
         evaluations += active
-        new_losses, new_gradients = objective(points + steps)
+        new_losses, new_gradients, asked = losses.copy(), gradients.copy(), active if alike else slice(None)
+        new_losses[asked], new_gradients[asked] = objective((points + steps)[asked])
         changes = new_gradients - gradients
         bends = np.vecdot(steps, changes)
         moved = active & (new_losses < losses)

@@ -29,7 +29,7 @@ import contextlib, sys, time, numpy, platformdirs, pathlib
 platformdirs.user_data_path = lambda *_, **__: pathlib.Path(sys.argv[1])
 from tracker_app import InputError, TrackedPose, load_track
 from tracker_app.sessions.recording import Recorder
-recorder = Recorder(with_video=True)
+recorder = Recorder(with_video=True, activities=["walk"])
 for frame in range(90):
     recorder.add([TrackedPose.absent(frame, frame / 30, 8)], numpy.full((48, 64, 3), frame, numpy.uint8))
 written = 0

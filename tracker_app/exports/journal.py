@@ -1,6 +1,7 @@
 """A recording's poses, on disk as they come, so that a killed process loses none."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -10,10 +11,8 @@ import numpy as np
 
 from core.files import writing
 from tracker_app.exports.arrays import VERSION
-from tracker_app.exports.take import COLUMNS
+from tracker_app.exports.take import COLUMNS, STATUSES
 from tracker_app.results import TrackedPose
-
-_TEXT = {"status": "U8", "activity": "U32"}
 
 
 class Journal:
@@ -22,9 +21,10 @@ class Journal:
     It is removed when its block ends well or nobody was seen, and is otherwise left for the user.
     """
 
-    def __init__(self, output: Path) -> None:
+    def __init__(self, output: Path, activities: Sequence[str]) -> None:
         names = (output.with_name(f"{output.stem}-rescue{n if n > 1 else ''}.npy") for n in count(1))
         self._count, self._anybody = 0, False
+        self._longest = {"status": max(STATUSES, key=len), "activity": max(activities, key=len)}
         self._record: np.dtype | None = None
         with writing(output):
             self.path = next(name for name in names if not os.path.lexists(name))
@@ -47,7 +47,7 @@ class Journal:
         values = {"version": VERSION} | {name: getattr(pose, name) for name in COLUMNS}
         with writing(self.path):
             if self._record is None:
-                self._record = np.dtype([_field(name, np.asarray(value)) for name, value in values.items()])
+                self._record = np.dtype([_field(*item) for item in (values | self._longest).items()])
                 self._write_header(self._record)
             self._file.write(np.array(tuple(values.values()), self._record).tobytes())
             self._count += 1
@@ -62,5 +62,6 @@ class Journal:
         self._file.seek(0, os.SEEK_END)
 
 
-def _field(name: str, value: np.ndarray) -> tuple:
-    return name, _TEXT.get(name, np.float32 if value.ndim else value.dtype), value.shape
+def _field(name: str, example: object) -> tuple:
+    value = np.asarray(example)
+    return name, np.float32 if value.ndim else value.dtype, value.shape

@@ -17,9 +17,9 @@ from tracker_app.results import TrackedPose
 from tracker_app.sessions.job import Job
 from tracker_app.sessions.recording import Recorder
 from tracker_app.sessions.session import NOTHING, TRAIL_SECONDS, Moment, Notice, People, Session, rolling_span
-from tracker_app.sessions.warm_up import warm_up
 from tracker_app.sources.capture import Capture, Shot
 from tracker_app.sources.live import LiveFrame, LiveSource
+from tracker_app.warm_up import warm_up
 
 STEP_OUT_SECONDS = 3.0
 _ROOM_SECONDS = 1.2  # For which the pipeline looks at the empty room.
@@ -117,7 +117,7 @@ class Live(Session):
     def _run(self, step_out: bool, previous: Job | None, job: Job) -> None:
         if previous:
             previous.wait()
-        warm_up(self.options)
+        warm_up(self.options.motion_model(), self.options.method)
         while self.capture.newest is None:
             job.cancelled.wait(0.02)
             job.report(job.stage)

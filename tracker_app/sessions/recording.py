@@ -76,12 +76,12 @@ class Recording:
 class Recorder:
     """The tracking thread adds to it, and a thread of its own writes."""
 
-    def __init__(self, with_video: bool) -> None:
+    def __init__(self, with_video: bool, activities: Sequence[str]) -> None:
         with writing(Recording.home()):
             Recording.home().mkdir(parents=True, exist_ok=True)
             folder = tempfile.mkdtemp(prefix=time.strftime("take-%Y-%m-%d-%H%M%S+"), dir=Recording.home())
         self.recording, self.seconds = Recording(Path(folder)), 0.0
-        self._with_video = with_video
+        self._with_video, self._activities = with_video, activities
         self._first: TrackedPose | None = None
         self._queue: queue.Queue[tuple[list[TrackedPose], np.ndarray]] = queue.Queue(_BACKLOG)
         self._job = Job(self._write, "Recording")
@@ -109,7 +109,7 @@ class Recorder:
     def _write(self, job: Job) -> None:
         encoder = None
         with writing(self.recording.folder), ExitStack() as stack:
-            journal = stack.enter_context(closing(Journal(self.recording.folder / "poses")))
+            journal = stack.enter_context(closing(Journal(self.recording.folder / "poses", self._activities)))
             while not (job.cancelled.is_set() and self._queue.empty()):
                 try:
                     people, pixels = self._queue.get(timeout=0.05)

@@ -149,7 +149,7 @@ class Studio:
 
     def start_recording(self, with_video: bool) -> None:
         assert self.live
-        self.live.recorder = Recorder(with_video)
+        self.live.recorder = Recorder(with_video, self.model.activities)
 
     def stop_recording(self) -> None:
         """The take is then replayed, unless it is empty."""
