@@ -189,7 +189,7 @@ def test_a_track_that_unpacks_to_too_much_is_refused(stored, tmp_path):
 
 
 def test_many_people_who_are_hardly_seen_are_not_animated(tmp_path):
-    walk = true_poses(Gait().motion(seconds=0.1))
+    walk = true_poses(acrobat())[:3]
     late = [replace(walk[-1], frame=30_000, time=1000.0, person=person) for person in range(100)]
     with pytest.raises(InputError, match="100 people"):
         save(walk + late, tmp_path / "crowd.glb")

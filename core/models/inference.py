@@ -35,8 +35,8 @@ def descend(
 ) -> Minima:
     """BFGS from each start, in lockstep, until a step promises to gain less than `tolerance`.
 
-    One call of SciPy's would cost more than all of these small problems together. If they are all `alike`, the
-    objective is given only the points that still move.
+    One call of SciPy's would cost more than all of these small problems together. If they are all `alike`,
+    the objective is given only the points that still move.
     """
     points, (losses, gradients) = starts.copy(), objective(starts)
     identity = np.eye(starts.shape[1])
