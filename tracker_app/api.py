@@ -26,7 +26,7 @@ def track(source: PathLike | int, **options: Any) -> TrackedClip:
     """Track a video, a folder of images, a camera or a stream, with the options of `shadowpose track`."""
     pipeline = Pipeline(source, Options(**options))
     pipeline.announce = warnings.warn
-    collector = Collector()
+    collector = Collector(np.float64)
     with closing(pipeline.results(with_frames=False)) as results:
         for pose, _ in results:
             collector.add(pose)

@@ -16,9 +16,10 @@ _CHUNK = 256  # Poses are packed into arrays as they come: a long take would fil
 
 
 class Collector:
-    """The large arrays grow in place, in single precision: joining pieces would hold an hour twice."""
+    """The large arrays grow in place, in some `precision`: joining pieces would hold an hour twice."""
 
-    def __init__(self) -> None:
+    def __init__(self, precision: type = np.float32) -> None:
+        self._precision = precision
         self._poses: list[TrackedPose] = []
         self._small: dict[str, list[np.ndarray]] = defaultdict(list)
         self._large: dict[str, bytearray] = defaultdict(bytearray)
@@ -31,7 +32,7 @@ class Collector:
     def finish(self) -> Track:
         last = self._pack()
         large = {
-            name: np.frombuffer(data, np.float32).reshape(-1, *getattr(last, name).shape[1:])
+            name: np.frombuffer(data, self._precision).reshape(-1, *getattr(last, name).shape[1:])
             for name, data in self._large.items()
         }
         return Track(**large, **{name: np.concatenate(pieces) for name, pieces in self._small.items()})
@@ -40,7 +41,7 @@ class Collector:
         track, self._poses = Track.of(self._poses), []
         for name, values in vars(track).items():
             if values.ndim > 1:
-                self._large[name] += values.astype(np.float32).tobytes()
+                self._large[name] += values.astype(self._precision).tobytes()
             else:
                 self._small[name].append(values)
         return track
