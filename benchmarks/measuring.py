@@ -103,7 +103,8 @@ class Bench:
             subprocess.run([*making, *filter(None, [self._video])], check=True)
         return str(path)
 
-    def _run(self, task: Task, call: Call, self_timed: bool) -> str:
+    def _run(self, task: Task, call: Call, self_timed: bool, again: bool = False) -> str:
+        """A run that had to compile kernels is not counted."""
         given, options = self._input(task.input) if task.input else "", task.options
         homes = {f"XDG_{kind}_HOME": str(self._scratch) for kind in ("CONFIG", "DATA")}
         with ExitStack() as stack:
@@ -118,9 +119,12 @@ class Bench:
             _, status, usage = os.wait4(process.pid, 0)
             seconds, process.returncode = time.perf_counter() - start, status
             said.seek(0), errors.seek(0)
+            complaints = errors.read()
             if status and share is None:
-                return f"failed: {errors.read().strip().splitlines()[-1]}"
+                return f"failed: {complaints.strip().splitlines()[-1]}"
             seconds = float(said.read()) if self_timed and share is None else seconds
+        if "Compiling" in complaints and not again:
+            return self._run(task, call, self_timed, again=True)
         figure = (
             f"{seconds:.{2 if seconds < 1 else 1 if seconds < 100 else 0}f} s"
             if share is None

@@ -1,6 +1,7 @@
 """The command line, with inputs named copy* that wait for a file named go. So a batch stays half done."""
 
 import os
+import signal
 import time
 
 from tracker_app import cli
@@ -17,5 +18,6 @@ def gated(job):
 
 
 def main():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
     workers.run_job, workers._PATIENCE = gated, 300
     cli.main()
