@@ -9,6 +9,7 @@ import numpy as np
 
 from core.body.motion import RATE
 from core.jit import inline, kernel
+from core.tracking.flight import Flight
 from core.tracking.motion_model import CHANGE_FRAMES, TRAVEL_FRAMES
 from core.tracking.senses import CUT_OFF, WHOLE
 from core.tracking.sighting import Sighting
@@ -53,7 +54,7 @@ class Evidence:
     novelty runs from 1 down to 0, for a shape that holds still and so repeats the same error in every frame.
     rooted: the person stays in one place. `facing` is what habit says of front and back, as log odds.
     centres: the height of the silhouette's centroid, on the spot and on the way; 0 if the picture cuts it.
-    pace: the speed along the floor, as far as it has lasted.
+    pace: the speed along the floor, as far as it has lasted. flight: metres that a jump has risen.
     """
 
     framing: int
@@ -65,6 +66,7 @@ class Evidence:
     travel: Travel
     centres: tuple[float, float]
     pace: float = 0.0
+    flight: float = 0.0
 
     @property
     def stationary(self) -> bool:
@@ -98,7 +100,7 @@ class Witness:
             np.empty((0, _FEATURES + len(first.features))),
             (first.framing, first.framed),
         )
-        self._stature, self._course = Stature(first), 0j
+        self._stature, self._flight, self._course = Stature(first), Flight(), 0j
         self._home, self._travelled = cmath.rect(first.range, first.azimuth), -math.inf
 
     def testify(self, now: Sighting) -> Evidence:
@@ -117,7 +119,9 @@ class Witness:
             self._home, self._travelled = place, now.time
         rested, novelty = now.time - self._travelled, trend.novelty
         upward = trend.lift * distance * RATE / CHANGE_FRAMES if parts == 2 else None
-        travel = _travel(now, trend, upward, rested > _PAUSE)
+        # To a camera that looks down on them, people rise as they go away.
+        lifted = trend.receding * math.tan(now.pitch - math.atan(now.elevation))
+        travel = _travel(now, trend, upward, lifted, rested > _PAUSE)
         velocity = complex(travel.sideways, travel.nearer_on_the_spot)
         self._course += (velocity - self._course) * (1 - math.exp(-trend.since / _LASTING))
         staying = abs(velocity) < _RESTING and abs(self._course) < _DRIFTING and not now.camera_moves
@@ -133,6 +137,7 @@ class Witness:
             travel,
             centres,
             min(abs(velocity), abs(self._course)),
+            self._flight.update(now, distance, lifted),
         )
 
 
@@ -193,12 +198,10 @@ def _novelty(recent: np.ndarray) -> float:
     return max(1 - _STIR / (stir + _STIR), _LEAST_NOVELTY) if half else 1.0
 
 
-def _travel(now: Sighting, trend: _Trend, upward: float | None, rooted: bool) -> Travel:
+def _travel(now: Sighting, trend: _Trend, upward: float | None, lifted: float, rooted: bool) -> Travel:
     if not trend.spread or now.camera_moves:
         return Travel()
     spread, receding, velocity = trend.spread, trend.receding, trend.velocity / cmath.rect(1, now.azimuth)
-    # To a camera that looks down on them, people rise as they go away.
-    lifted = receding * math.tan(now.pitch - math.atan(now.elevation))
     # A silhouette that the picture's edge cuts tells only which way it is going.
     doubt = _SPEED_DOUBT**2 * (1 + abs(velocity) ** 2 / 4 if now.framed else 10)
     depth_error = _DEPTH_ERROR * now.range * (1 if now.framing == WHOLE else 5)

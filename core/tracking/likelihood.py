@@ -7,6 +7,7 @@ Whole powers need no exp or log.
 
 import numpy as np
 
+from core.body.motion import CLEARANCE
 from core.jit import inline, kernel
 from core.lanes import Lanes, least, load, most, plus_product, shuffled, spread, store
 from core.matrices import add_product, padded
@@ -27,6 +28,8 @@ _TRAVEL_WIDTH, _TRAVEL_POWER = 8.0, 3
 _TRAVEL_FLOOR, _TREADMILL_FLOOR = 0.005, 0.1
 _RISE_WIDTH = 4.0
 _HEIGHT_LEEWAY, _HEIGHT_SD = 0.05, 0.14  # Metres.
+_ALOFT, _FLIGHT_SD = 0.05, 0.03  # Metres.
+_MOST_FLIGHT = 0.25
 _ON_THE_WAY = 0.5  # Metres a second, on average over an activity.
 _LEAVING = 0.55  # Metres a second of lasting travel, at which the other activities are half as likely.
 _LEADING, _SUGGESTIONS = 12, 12
@@ -73,7 +76,11 @@ class Likelihood:
         self._travel = states.travel.astype(np.float32)
         speeds = np.bincount(states.activities, np.linalg.norm(states.travel, axis=1))
         self._on_the_way = (speeds > _ON_THE_WAY * np.bincount(states.activities))[states.activities]
-        self._centres = states.centres.astype(np.float32)
+        # Flight changes no silhouette, so it is taken out of the centre's height and is a column of its own.
+        flights = np.maximum(model.state_frames[:, CLEARANCE], 0)
+        self._centres = np.column_stack([states.centres, flights]).astype(np.float32)
+        self._centres[:, 0] -= flights
+        self._aloft = np.flatnonzero(flights[::2] > _ALOFT)
         # Views with less noise have taller densities. One row for the shape, and one for its change.
         volumes = np.log(np.diagonal(factors, axis1=1, axis2=2)).reshape(N_VIEWS, 2, size).sum(axis=2).T
         self._volumes = np.ascontiguousarray(volumes - volumes.mean(axis=1, keepdims=True))
@@ -81,7 +88,8 @@ class Likelihood:
     def suggest(self, evidence: Evidence, view: int) -> np.ndarray:
         """From all over the model, pairs of twins of which one looks most like this frame from a view."""
         tables = self._whiten[view], self._signs, self._leading[view], self._leading[_MIRRORED_VIEWS[view]]
-        return _nearest_pairs(evidence.shape, len(self._shapes), self._steps, *tables)
+        nearest = _nearest_pairs(evidence.shape, len(self._shapes), self._steps, *tables)
+        return np.concatenate([nearest, self._aloft]) if evidence.flight > _ALOFT else nearest
 
     def __call__(self, evidence: Evidence, states: np.ndarray) -> tuple[np.ndarray, float]:
         """Likelihoods (W, N_VIEWS) of pairs of states (W,), and the least squared distance per axis."""
@@ -98,7 +106,7 @@ class Likelihood:
         travel = tuple(map(float, evidence.travel))
         spot_share = max(1 / (1 + (evidence.pace / _LEAVING) ** 8), _TRAVEL_FLOOR)
         tables = (self._travel, self._centres, self._on_the_way)
-        _weigh_by_going(out, travel, evidence.centres, floor, spot_share, states, *tables)
+        _weigh_by_going(out, travel, evidence.centres, evidence.flight, floor, spot_share, states, *tables)
         return out, strangeness * (evidence.parts > 0)
 
 
@@ -226,6 +234,7 @@ def _weigh_by_going(
     out: np.ndarray,
     travel: tuple,
     seen_centres: tuple,
+    flight: float,
     treadmill_floor: float,
     spot_share: float,
     states: np.ndarray,
@@ -240,7 +249,8 @@ def _weigh_by_going(
         centre, toward = seen_centres[int(on_the_way)], nearer if on_the_way else nearer_on_the_spot
         too_high = max(abs(centres[state, 0] - centre) - _HEIGHT_LEEWAY, 0.0) / _HEIGHT_SD if centre else 0.0
         rising = 1 + of_upward * (centres[state, 1] - upward) ** 2 / _RISE_WIDTH
-        upright = (1.0 if on_the_way else spot_share) / ((1 + too_high**2) * rising**2)
+        grounded = max(min(flight, _MOST_FLIGHT) - _ALOFT - 2 * centres[state, 2], 0.0) / _FLIGHT_SD
+        upright = (1.0 if on_the_way else spot_share) / ((1 + too_high**2) * rising**2 * (1 + grounded**2))
         across, along = left * cosines + front * sines - sideways, front * cosines - left * sines - toward
         astray = of_sideways / _TRAVEL_WIDTH * across * across + of_nearer / _TRAVEL_WIDTH * along * along
         going = 1 / _power(1 + astray, _TRAVEL_POWER) + (treadmill_floor if on_the_way else _TRAVEL_FLOOR)

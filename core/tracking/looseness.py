@@ -19,11 +19,12 @@ _LEFT_KNEE, _RIGHT_KNEE = (3 * knee for knee in both("knee"))
 # On straight legs a crouch would soak up every error in their length, so it is free only once they bend.
 _STRAIGHT, _CROUCHING = 0.5, 1.0  # Radians.
 _SWEEP, _SWEEP_IN_DEPTH, _SHAKE, _TILTING = 1.0, 0.5, 0.1, 10.0  # A moving camera's m/s, m/s, m, and seconds.
+_LEAPING = 1.0  # The share of a jump's height that the GP may have missed.
 _UNSEEN_LEGS, _UNSEEN_SECONDS = 0.3, 5.0  # Metres by which they may hold the body higher or lower.
 
 
 @kernel
-def looseness(pose: np.ndarray, view: float, legs_cut: bool, camera_moves: bool) -> tuple:
+def looseness(pose: np.ndarray, view: float, legs_cut: bool, camera_moves: bool, flight: float) -> tuple:
     """Each correction's standard deviation and seconds. For the place, the former is a second's wandering."""
     sds, seconds = SDS * (1 + _SIDE_ON * math.sin(view) ** 8), SECONDS.copy()
     bent = (min(pose[_LEFT_KNEE], pose[_RIGHT_KNEE]) - _STRAIGHT) / (_CROUCHING - _STRAIGHT)
@@ -32,6 +33,7 @@ def looseness(pose: np.ndarray, view: float, legs_cut: bool, camera_moves: bool)
     if camera_moves:
         sds[fix.DRIFT_X], sds[fix.DRIFT_Z] = _SWEEP, _SWEEP_IN_DEPTH
         seconds[fix.PITCH] = seconds[fix.ROLL] = _TILTING
+    sds[fix.CLEARANCE] += _LEAPING * flight
     if legs_cut:
         sds[fix.CLEARANCE], seconds[fix.CLEARANCE] = _UNSEEN_LEGS, _UNSEEN_SECONDS
     return sds, seconds

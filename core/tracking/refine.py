@@ -64,7 +64,9 @@ class Fit:
     explained: float
 
 
-def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting, causal: bool) -> Fit:
+def refine(
+    last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighting, causal: bool, flight: float = 0.0
+) -> Fit:
     astray = _astray(last, sighting) if last else 0.0
     if (
         last is None
@@ -78,7 +80,7 @@ def refine(last: Fit | None, frame: np.ndarray, heading: float, sighting: Sighti
     if legs_cut:  # A change of mind about legs that are out of view must not move the body that is in it.
         state = state.copy()
         state[fix.CLEARANCE] += _pelvis_height(last.frame) - _pelvis_height(frame)
-    loose = looseness(frame, heading + sighting.azimuth, legs_cut, sighting.camera_moves)
+    loose = looseness(frame, heading + sighting.azimuth, legs_cut, sighting.camera_moves, flight)
     state, covariance, link = _predict(
         state, last.covariance, last.frame, frame, last.heading, heading, seconds, _ABSORBED * causal, *loose
     )
@@ -107,7 +109,7 @@ def _astray(last: Fit, sighting: Sighting) -> float:
 
 
 def _start(frame: np.ndarray, heading: float, sighting: Sighting) -> Fit:
-    sds = looseness(frame, heading + sighting.azimuth, False, False)[0]
+    sds = looseness(frame, heading + sighting.azimuth, False, False, 0.0)[0]
     sds[[fix.X, fix.Z]] = fix.SDS[[fix.X, fix.Z]]
     guess, covariance = np.zeros(_SIZE), np.diag(sds**2)
     guess[fix.X] = sighting.range * math.sin(sighting.azimuth)

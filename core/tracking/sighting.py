@@ -30,8 +30,9 @@ class Sighting:
     reaches `bounds` from its centre.
 
     azimuth is in radians to the right. It, the range along the floor, the camera's pitch and the height of
-    the silhouette's centre are rough. `feet` and `elevation` are the image-plane y of its bottom and centre.
-    `framed` says that the picture's edges cut the body in no way that the model has not learned.
+    the silhouette's centre are rough. `feet`, `elevation` and `head` are the image-plane y of its bottom,
+    centre and top. `framed` says that the picture's edges cut the body in no way that the model has not
+    learned.
     """
 
     time: float
@@ -46,6 +47,7 @@ class Sighting:
     centre: float
     feet: float
     elevation: float
+    head: float
     framed: bool
     camera_moves: bool
     rows: int
@@ -98,6 +100,7 @@ def sight(time: float, silhouette: Silhouette, model: MotionModel) -> Sighting:
         centre=centre,
         feet=(centre_v - bottom) / focal,
         elevation=y,
+        head=(centre_v - top) / focal,
         framed=framed,
         camera_moves=silhouette.camera_moves,
         rows=rows,

@@ -169,7 +169,7 @@ class PoseTracker:
             on_treadmill = item.tick.evidence.stationary and abs(frame[SPEED_FRONT]) > _BELT_SPEED
             if on_treadmill or sighting.camera_moves:
                 frame[[SPEED_LEFT, SPEED_FRONT]] = 0
-            fit = refine.refine(last_fit, frame, heading, sighting, self._causal)
+            fit = refine.refine(last_fit, frame, heading, sighting, self._causal, item.tick.evidence.flight)
             signs = (fit.explained, verdict.share, verdict.strangeness)
             confidence = assess(last_confidence, sighting, item.guess, *signs, self._causal)
             on_floor = sighting.whole and not (on_treadmill or sighting.camera_moves)
