@@ -20,7 +20,7 @@ from core.tracking.motion_model import N_VIEWS, VIEW_STEP, MotionModel
 from core.tracking.senses import WHOLE
 
 _BEAM = 80  # States that stay live.
-_UNDERDOGS = 6  # And so many for each activity.
+_UNDERDOGS = 12  # And so many for each activity.
 _FIRST_BEAMS, _FIRST_STEPS = 5, 12  # The beam is wider until there has been some travel to go by.
 _TURN_DOUBT = 0.04  # Radians a step of unexplained turning in any state...
 _TURN_SHARE = 0.5  # ...and this share of the state's own turning.

@@ -205,13 +205,14 @@ def _travel(now: Sighting, trend: _Trend, upward: float | None, lifted: float, r
     # A silhouette that the picture's edge cuts tells only which way it is going.
     doubt = _SPEED_DOUBT**2 * (1 + abs(velocity) ** 2 / 4 if now.framed else 10)
     depth_error = _DEPTH_ERROR * now.range * (1 if now.framing == WHOLE else 5)
-    rise_doubt = _RISE_DOUBT**2 * (1 + abs(velocity) ** 2 + ((upward or 0) / 0.5) ** 2)
+    rise_doubt = _RISE_DOUBT**2 * (1 + abs(velocity) ** 2 + (upward or 0) ** 2)
+    crouching = velocity.real - receding  # Size says that the person is going away, and the feet do not.
     return Travel(
         velocity.imag,
         -velocity.real,
         (upward or 0.0) - lifted,
         1 / (doubt + _SIDEWAYS_ERROR**2 / spread),
-        now.framed / (doubt + depth_error**2 / spread),
+        now.framed / (doubt + depth_error**2 / spread + crouching**2),
         (upward is not None and now.framing == WHOLE) / rise_doubt,
         0.0 if rooted else -receding,
     )

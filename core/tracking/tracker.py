@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from core.tracking.footing import Footing
 from core.tracking.guess import Guess, guess, steady
 from core.tracking.inference import Dplsa, Inference, Thoughts, Verdict
 from core.tracking.motion_model import MotionModel
+from core.tracking.naming import Namer
 from core.tracking.particles import Particles
 from core.tracking.sighting import Sighting
 
@@ -63,12 +65,19 @@ class _Fitted:
     on_floor: bool
 
 
+class _Final(NamedTuple):
+    scene: np.ndarray
+    confidence: Confidence
+    activity: int
+
+
 @dataclass(eq=False)
 class _Stretch:
     """What is remembered while the person stays in view. The belief has run up to the time `clock`."""
 
     clock: float
     witness: Witness
+    name: Namer
     tick: _Tick | None = None
     chosen: tuple[_Tick, Verdict] | None = None
     guess: Guess | None = None
@@ -101,9 +110,7 @@ class PoseTracker:
         self._guesses: FixedLag[_Guessed, tuple[np.ndarray, float]] = FixedLag(
             0 if causal else _GUESS_LAG, lambda items: steady([item.guess for item in items])
         )
-        self._fits: FixedLag[_Fitted, tuple[np.ndarray, Confidence]] = FixedLag(
-            0 if causal else _FIT_LAG, self._smooth_fits
-        )
+        self._fits: FixedLag[_Fitted, _Final] = FixedLag(0 if causal else _FIT_LAG, self._smooth_fits)
         self._plant = Footing()
         self._stretch: _Stretch | None = None
         self._seen: deque[bool] = deque()  # For each frame still owed, whether anybody was in it.
@@ -115,7 +122,7 @@ class PoseTracker:
             self._end_stretch()
         self._seen.append(sighting is not None)
         if sighting:
-            self._stretch = self._stretch or _Stretch(time, Witness(sighting))
+            self._stretch = self._stretch or _Stretch(time, Witness(sighting), Namer(self._model.activities))
             self._observe(self._stretch, sighting)
         return self._release()
 
@@ -183,18 +190,18 @@ class PoseTracker:
             self._keep(self._fits.flush())
         self._stretch = None
 
-    def _keep(self, released: list[tuple[_Fitted, tuple[np.ndarray, Confidence]]]) -> None:
+    def _keep(self, released: list[tuple[_Fitted, _Final]]) -> None:
         self._ready += [
             Estimate(
                 scene,
                 item.guessed.verdict.particles,
-                self._model.activities[item.guessed.verdict.activity],
+                self._model.activities[activity],
                 confidence,
                 item.guessed.verdict.thoughts,
             )
             if confidence.human
             else None
-            for item, (scene, confidence) in released
+            for item, (scene, confidence, activity) in released
         ]
 
     def _release(self) -> list[Estimate | None]:
@@ -206,9 +213,12 @@ class PoseTracker:
     def _smooth_ticks(self, ticks: Sequence[_Tick]) -> list[np.ndarray]:
         return self._belief.smooth([tick.step for tick in ticks])
 
-    def _smooth_fits(self, fitted: Sequence[_Fitted]) -> list[tuple[np.ndarray, Confidence]]:
+    def _smooth_fits(self, fitted: Sequence[_Fitted]) -> list[_Final]:
         scenes = zip(fitted, refine.smooth([item.fit for item in fitted]), strict=True)
         planted = self._plant(
             [(item.fit.time, scene, item.fit.frame, item.on_floor) for item, scene in scenes]
         )
-        return list(zip(planted, forewarned([item.confidence for item in fitted]), strict=True))
+        activities = [item.guessed.verdict.activity for item in fitted]
+        if self._stretch and not self._causal:  # With only the past to ask, every new name would come late.
+            activities = self._stretch.name([item.fit.time for item in fitted], activities)
+        return list(map(_Final, planted, forewarned([item.confidence for item in fitted]), activities))
