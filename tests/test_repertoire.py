@@ -62,6 +62,38 @@ def test_it_switches_between_activities_by_itself(model, causal):
     assert np.mean(track.status == "tracking") > 0.85
 
 
+def hop(height):
+    """A dip, the flight with straight legs, and a dip on landing."""
+    dips, _ = to_and_fro(RESTING + 0.6 * (SQUAT - RESTING), 0.6, 2, heading=0.0)
+    share = np.linspace(0, 1, round(2 * np.sqrt(2 * height / 9.8) * RATE) + 1)
+    middle = len(dips) // 2
+    rows = np.concatenate([np.arange(middle), np.full(len(share), middle), np.arange(middle, len(dips))])
+    motion = Motion(dips.poses[rows], dips.headings[rows], dips.path[rows])
+    motion.path[middle : middle + len(share), 1] = 4 * height * share * (1 - share)
+    return motion
+
+
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("height", [0.15, 0.4])
+def test_a_jump_from_the_front_has_its_height(model, height, causal):
+    motion = hop(height)
+    track, top = follow(model, masks_of(motion), causal=causal), motion.path[:, 1].argmax()
+    assert track.joints[top, 0, 1] == pytest.approx(motion.joints()[top, 0, 1], abs=0.06)
+    assert np.abs((track.heading + 180) % 360 - 180).max() < 25
+    assert np.ptp(track.joints[:, 0, 2]) < 0.3
+    assert track.activity[top + 3 * causal] == "jump"
+
+
+def test_feet_that_the_mask_loses_are_no_jump(model):
+    masks = list(masks_of(to_and_fro(RESTING, 1.0, 1, heading=0.0)[0]))
+    rows = np.flatnonzero(masks[0].any(axis=1))
+    for mask in masks[25:35]:
+        mask[rows[-len(rows) // 6] :] = 0
+    track = follow(model, masks)
+    assert np.ptp(track.joints[:, 0, 1]) < 0.06
+    assert "jump" not in track.activity
+
+
 def test_a_squat_from_the_front_is_no_step_away(model):
     motion, depth = to_and_fro(SQUAT, 2.4, 2, heading=0.0)
     track = follow(model, masks_of(motion))

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
-from core.body.motion import FRAME_SIZE, POSE, SPEED_FRONT
+from core.body.motion import CLEARANCE, FRAME_SIZE, POSE, SPEED_FRONT
 from core.body.shape import CAPSULES
 from core.body.skeleton import POSE_SIZE
 from core.tracking import beam, body_image, chain, corrections, guess, likelihood, particles, refine
@@ -51,7 +51,9 @@ def evidence_of(shape, parts=2, rooted=False, travel=None, centre=0.0):
 @pytest.mark.parametrize("parts", [1, 2])
 def test_likelihoods_are_the_tempered_student_t(model, expected, rng, monkeypatch, parts):
     monkeypatch.setattr(likelihood, "_BLIND", np.zeros_like(likelihood._BLIND))
-    states, size, noise = np.array([4, 5, 100, 101]), model.senses.projection.shape[2], model.noise[0]
+    aloft = model.state_frames[: len(expected), CLEARANCE].argmax() & ~1
+    states = np.array([4, 5, 100, 101, aloft, aloft + 1])
+    size, noise = model.senses.projection.shape[2], model.noise[0]
     shape = expected[100, 7] + rng.normal(0, 0.5, 2 * size)
     distances, log_dets = [0], [0]
     for n in (size, 2 * size):  # The change is scored given the shape.
@@ -73,10 +75,12 @@ def test_likelihoods_are_the_tempered_student_t(model, expected, rng, monkeypatc
     misses = 9 * (velocity.imag - 0.4) ** 2 + 3 * (velocity.real + 0.7) ** 2
     wanted *= (1 + misses / likelihood._TRAVEL_WIDTH) ** -likelihood._TRAVEL_POWER + likelihood._TRAVEL_FLOOR
     height, rise = model.states.centres[states].T[..., None]
-    wanted /= 1 + ((np.abs(height - 0.5) - likelihood._HEIGHT_LEEWAY) / likelihood._HEIGHT_SD) ** 2
+    flight = np.maximum(model.state_frames[states, CLEARANCE, None], 0)
+    wanted /= 1 + ((0.15 - likelihood._ALOFT - 2 * flight).clip(0) / likelihood._FLIGHT_SD) ** 2
+    wanted /= 1 + ((np.abs(height - flight - 0.5) - likelihood._HEIGHT_LEEWAY) / likelihood._HEIGHT_SD) ** 2
     wanted /= (1 + 20 * (rise - 0.3) ** 2 / likelihood._RISE_WIDTH) ** 2
     evidence = evidence_of(shape, parts, travel=Travel(0.4, -0.7, 0.3, 9, 3, 20, -0.7), centre=0.5)
-    found, strangeness = likelihood.Likelihood(model, 0)(evidence, states)
+    found, strangeness = likelihood.Likelihood(model, 0)(replace(evidence, flight=0.15), states)
     assert_allclose(found / found.max(), wanted / wanted.max(), rtol=5e-3, atol=1e-7)
     assert strangeness == pytest.approx(distances[1].min() / size, rel=2e-3)
 
@@ -218,7 +222,7 @@ def test_the_filter_and_its_smoother_are_kalman_and_rauch_tung_striebel(sighting
     first = refine.refine(None, frames[0], WALK.headings[0], sightings[0], True)
     second = refine.refine(first, frames[1], WALK.headings[1], sightings[1], True)
 
-    loose = looseness(frames[1], second.heading + sightings[1].azimuth, False, False)
+    loose = looseness(frames[1], second.heading + sightings[1].azimuth, False, False, 0.0)
 
     def predict(state):
         return refine._predict(
@@ -258,7 +262,7 @@ def test_prediction_walks_the_pelvis_along_its_heading():
         np.pi / 2,
         0.1,
         0.0,
-        *looseness(frame, 0.0, False, False),
+        *looseness(frame, 0.0, False, False, 0.0),
     )[0]
     assert_allclose(state[[corrections.X, corrections.Z]], [0.15, 0], atol=1e-12)
 

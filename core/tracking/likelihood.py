@@ -28,8 +28,8 @@ _TRAVEL_WIDTH, _TRAVEL_POWER = 8.0, 3
 _TRAVEL_FLOOR, _TREADMILL_FLOOR = 0.005, 0.1
 _RISE_WIDTH = 4.0
 _HEIGHT_LEEWAY, _HEIGHT_SD = 0.05, 0.14  # Metres.
-_ALOFT, _FLIGHT_SD = 0.05, 0.03  # Metres.
-_MOST_FLIGHT = 0.25
+# Metres of flight: that may be noise, by which a state may fall short, and beyond which all is alike.
+_ALOFT, _FLIGHT_SD, _MOST_FLIGHT = 0.05, 0.03, 0.25
 _ON_THE_WAY = 0.5  # Metres a second, on average over an activity.
 _LEAVING = 0.55  # Metres a second of lasting travel, at which the other activities are half as likely.
 _LEADING, _SUGGESTIONS = 12, 12
@@ -86,7 +86,10 @@ class Likelihood:
         self._volumes = np.ascontiguousarray(volumes - volumes.mean(axis=1, keepdims=True))
 
     def suggest(self, evidence: Evidence, view: int) -> np.ndarray:
-        """From all over the model, pairs of twins of which one looks most like this frame from a view."""
+        """From all over the model, pairs of twins of which one looks most like this frame from a view.
+
+        In a jump they all look like standing, so those that are in the air are added.
+        """
         tables = self._whiten[view], self._signs, self._leading[view], self._leading[_MIRRORED_VIEWS[view]]
         nearest = _nearest_pairs(evidence.shape, len(self._shapes), self._steps, *tables)
         return np.concatenate([nearest, self._aloft]) if evidence.flight > _ALOFT else nearest

@@ -19,7 +19,6 @@ _LEFT_KNEE, _RIGHT_KNEE = (3 * knee for knee in both("knee"))
 # On straight legs a crouch would soak up every error in their length, so it is free only once they bend.
 _STRAIGHT, _CROUCHING = 0.5, 1.0  # Radians.
 _SWEEP, _SWEEP_IN_DEPTH, _SHAKE, _TILTING = 1.0, 0.5, 0.1, 10.0  # A moving camera's m/s, m/s, m, and seconds.
-_LEAPING = 1.0  # The share of a jump's height that the GP may have missed.
 _UNSEEN_LEGS, _UNSEEN_SECONDS = 0.3, 5.0  # Metres by which they may hold the body higher or lower.
 
 
@@ -33,7 +32,7 @@ def looseness(pose: np.ndarray, view: float, legs_cut: bool, camera_moves: bool,
     if camera_moves:
         sds[fix.DRIFT_X], sds[fix.DRIFT_Z] = _SWEEP, _SWEEP_IN_DEPTH
         seconds[fix.PITCH] = seconds[fix.ROLL] = _TILTING
-    sds[fix.CLEARANCE] += _LEAPING * flight
+    sds[fix.CLEARANCE] += flight  # The GP's jump may be far lower.
     if legs_cut:
         sds[fix.CLEARANCE], seconds[fix.CLEARANCE] = _UNSEEN_LEGS, _UNSEEN_SECONDS
     return sds, seconds

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.body.motion import RATE, SPEED_FRONT, SPEED_LEFT
+from core.body.motion import CLEARANCE, RATE, SPEED_FRONT, SPEED_LEFT
 from core.tracking import refine
 from core.tracking.confidence import Confidence, assess, forewarned
 from core.tracking.evidence import Evidence, Witness
@@ -176,7 +176,9 @@ class PoseTracker:
             on_treadmill = item.tick.evidence.stationary and abs(frame[SPEED_FRONT]) > _BELT_SPEED
             if on_treadmill or sighting.camera_moves:
                 frame[[SPEED_LEFT, SPEED_FRONT]] = 0
-            fit = refine.refine(last_fit, frame, heading, sighting, self._causal, item.tick.evidence.flight)
+            flight = item.tick.evidence.flight
+            frame[CLEARANCE] = max(frame[CLEARANCE], flight)
+            fit = refine.refine(last_fit, frame, heading, sighting, self._causal, flight)
             signs = (fit.explained, verdict.share, verdict.strangeness)
             confidence = assess(last_confidence, sighting, item.guess, *signs, self._causal)
             on_floor = sighting.whole and not (on_treadmill or sighting.camera_moves)
