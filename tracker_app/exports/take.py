@@ -31,7 +31,7 @@ class Collector:
 
     def finish(self) -> Track:
         last = self._pack()
-        large = {
+        large: dict[str, np.ndarray] = {
             name: np.frombuffer(data, self._precision).reshape(-1, *getattr(last, name).shape[1:])
             for name, data in self._large.items()
         }

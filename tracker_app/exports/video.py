@@ -30,7 +30,8 @@ class Encoder:
     def __init__(self, file: BinaryIO, size: Size, live: bool = False) -> None:
         self.size, self._file = size, file
         self._container = av.open(file, "w", format="mp4", container_options=_FRAGMENTS if live else {})
-        self._stream = self._container.add_stream("libx264", options=_CODEC | (_LIVE_CODEC if live else {}))
+        options = _CODEC | _LIVE_CODEC if live else _CODEC
+        self._stream = self._container.add_stream("libx264", options=options)
         codec = self._stream.codec_context
         codec.width, codec.height = size
         codec.time_base = self._stream.time_base = _CLOCK

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 import av
 import cv2
@@ -51,7 +50,7 @@ class Frame:
     time: float
     image: av.VideoFrame
     turns: int = 0
-    aspect: Fraction = Fraction(1)
+    aspect: float = 1.0
     dithered: bool = field(default=False, kw_only=True)
 
     @classmethod

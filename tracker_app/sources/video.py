@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -42,7 +41,7 @@ class VideoFile(Source):
             codec = stream.codec_context
             if codec.width:
                 check_size(path, codec.width, codec.height)
-            self._index, self._aspect = stream.index, stream.sample_aspect_ratio or Fraction(1)
+            self._index, self._aspect = stream.index, float(stream.sample_aspect_ratio or 1)
             # On two cores, frame threads cost more than they gain until decoding is most of the work.
             busy = codec.width * codec.height > 1280 * 720 or (os.cpu_count() or 1) > 2
             self._threading = "AUTO" if busy else "SLICE"
