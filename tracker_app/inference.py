@@ -32,6 +32,7 @@ def inference_for(model: MotionModel, method: str) -> Callable[[MotionModel], In
     return partial({"mnds": Mnds, "gpmkdr": Gpmkdr, "ncca": Ncca}[method], _arrays(model, method))
 
 
+@lru_cache(maxsize=2)
 def landscapes_of(model: MotionModel) -> "Callable[[Evidence], Landscape] | None":
     """What the ambiguity view shows of a frame, if the model has NCCA. It is set up at the first call."""
     if "ncca" not in methods_of(model):

@@ -26,7 +26,9 @@ from tracker_app.demo import write_clip
 from tracker_app.exports import FORMATS
 from tracker_app.gui import theme
 from tracker_app.overlay import SIDE_COLOURS
-from tracker_app.sessions import playhead
+from tracker_app.pipeline import Pipeline
+from tracker_app.results import Track
+from tracker_app.sessions import playhead, shelf
 from tracker_app.sessions.reel import Reel
 from tracker_app.sources.video import VideoFile
 
@@ -207,14 +209,31 @@ def test_tracking_shows_results_early_and_can_be_cancelled(make_window, qtbot, c
     assert len(window.studio.playback.take.frames) <= 80
 
 
-def test_cancelling_a_second_run_leaves_no_mixture_of_the_two(playing, qtbot, disk):
+@pytest.fixture
+def short_memory(monkeypatch):
+    monkeypatch.setattr(shelf, "_LATEST", 8)
+
+
+def test_frames_that_went_to_disk_come_back_whole(short_memory, playing, clip):
+    frames = playing.studio.playback.take.frames
+    assert sum(not isinstance(entry.people, int) for entry in frames.entries) == 8
+    tracked = Pipeline(clip, playing.studio.options).results(with_frames=False)
+    wanted = [pose for pose, _ in tracked]
+    np.testing.assert_equal(vars(Track.of([people[0] for people in frames])), vars(Track.of(wanted)))
+    assert playing.moment.pose is frames[60][0]
+    found, insight = playing.moment.pose.insight, wanted[60].insight
+    assert_allclose(found.particles, insight.particles)
+    assert_allclose(found.ambiguity().joints, insight.ambiguity().joints)
+
+
+def test_cancelling_a_second_run_leaves_no_mixture_of_the_two(short_memory, playing, qtbot, disk):
     take = playing.studio.playback.take
     before = list(take.frames)
     disk.stick()
     playing.studio.playback.track(height=1.0, causal=True)
-    qtbot.waitUntil(lambda: take.frames != before, timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: list(take.frames) != before, timeout=PATIENCE_MS)
     cancel_midway(playing, qtbot, disk)
-    assert (take.frames, take.options.height) == (before, None)
+    assert (list(take.frames), take.options.height) == (before, None)
 
 
 def test_the_3d_view_orbits_zooms_and_fades_what_it_cannot_see(playing):

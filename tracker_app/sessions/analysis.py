@@ -1,9 +1,10 @@
 """The gait report of whatever is being played, kept up to date."""
 
 import weakref
+from functools import partial
 from typing import TYPE_CHECKING
 
-from tracker_app.results import Track
+from tracker_app.exports.take import Collector
 from tracker_app.sessions.job import Job
 from tracker_app.sessions.playback import Playback
 
@@ -25,15 +26,18 @@ class Analysis:
         # Not its id, which the next clip may be given once this one is freed.
         subject = weakref.ref(playback), playback.take.revision, playback.playhead.trim
         if subject != self._subject and not (self._job and self._job.running):
-            self._subject, self._job = subject, Job(lambda _: _analyse(playback), "Measuring")
+            self._subject, self._job = subject, Job(partial(_analyse, playback), "Measuring")
         return self._job.result or self._job.error or "Measuring…" if self._job else ""
 
 
-def _analyse(playback: Playback) -> "Report":
+def _analyse(playback: Playback, job: Job) -> "Report":
     from tracker_app.gait import analyse_gait  # SciPy is slow to import.
 
+    collector = Collector()
+    for pose in playback.poses(job, *playback.playhead.bounds):
+        collector.add(pose)
     return analyse_gait(
-        Track.of(playback.poses(*playback.playhead.bounds)),
+        collector.finish(),
         playback.title,
         playback.take.options if playback.pipeline else None,
     )

@@ -1,7 +1,7 @@
 """A video or a stored take, played and scrubbed while tracking runs ahead."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -34,6 +34,7 @@ class Playback(Session):
         self.source: Source | None = None
         self.note, self.size = "", NOTHING.size  # The size serves where there is no picture.
         self.resources = ExitStack()
+        self.resources.callback(self.take.frames.close)
         self._reel = self.resources.enter_context(closing(Reel()))
         self._moment, self._shown = NOTHING, (-1, -1, False)
         self._prepared = False
@@ -62,10 +63,12 @@ class Playback(Session):
             return min(times[-1] * (expected - 1) / (len(times) - 1), self.take.options.duration or math.inf)
         return times[-1]
 
-    def poses(self, first: int = 0, last: int | None = None) -> list[TrackedPose]:
-        return [
-            pose for people in self.take.frames[first : None if last is None else last + 1] for pose in people
-        ]
+    def poses(self, job: Job, first: int = 0, last: int | None = None) -> Iterator[TrackedPose]:
+        """As they are when the first is asked for. The job is told how far they have been read."""
+        entries = self.take.frames.entries[first : None if last is None else last + 1]
+        for number, entry in enumerate(entries):
+            job.report(job.stage, number / len(entries))
+            yield from self.take.frames.people_of(entry)
 
     def wait(self, job: Job) -> None:
         """Hold another job up until the poses are final."""

@@ -1,6 +1,6 @@
 """What is open in the window, and the ways from one thing to the next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import fields, replace
 from pathlib import Path
@@ -164,16 +164,16 @@ class Studio:
         """The trimmed range of what is being played, once tracking has been through it."""
         assert self.playback
         self.playback.wait(job)
-        source, poses = self.playback.source, self.playback.poses(*self.playback.playhead.bounds)
+        source, poses = self.playback.source, self.playback.poses(job, *self.playback.playhead.bounds)
         inputs = [*self._opened, *(source.paths if source else ()), *self.options.files()]
         with ExitStack() as stack:
             frames = stack.enter_context(closing(source.frames())) if source else None
-            return save(_counted(poses, job), outputs, frames, inputs)
+            return save(poses, outputs, frames, inputs)
 
     def save_take(self, path: Path, job: Job) -> Path:
         assert self.playback and self.unsaved
         self.playback.wait(job)
-        self.unsaved.save(_counted(self.playback.poses(), job), path)
+        self.unsaved.save(self.playback.poses(job), path)
         return path
 
     def discard_take(self) -> None:
@@ -214,9 +214,3 @@ def _is_model(path: Path) -> bool:
     with suppress(OSError, BadZipFile), ZipFile(path) as archive:
         return "credit.npy" in archive.namelist()
     return False
-
-
-def _counted(poses: Sequence[TrackedPose], job: Job) -> Iterator[TrackedPose]:
-    for number, pose in enumerate(poses):
-        job.report(job.stage, number / len(poses))
-        yield pose

@@ -9,6 +9,7 @@ from tracker_app.options import Options
 from tracker_app.pipeline import Pipeline
 from tracker_app.sessions.job import Job
 from tracker_app.sessions.session import People
+from tracker_app.sessions.shelf import Entry, Shelf
 from tracker_app.sources.source import Source
 
 
@@ -17,13 +18,13 @@ class Take:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.frames: list[People] = []
+        self.frames = Shelf()
         self.times: list[float] = []
         self.revision = 0  # Rises with every change to the frames.
         self.pipeline: Pipeline | None = None
         self.job: Job[None] | None = None
         self._reached = 0  # The frames before this one are the latest run's.
-        self._before: tuple[Options, list[People]] = options, []
+        self._before: tuple[Options, list[Entry]] = options, []
         self._putting = threading.Lock()  # So that no frame lands after its run has been undone.
 
     @property
@@ -31,14 +32,14 @@ class Take:
         return bool(self.job and self.job.active)
 
     def put(self, index: int, people: People) -> None:
-        self.frames[index : index + 1] = [people]
+        self.frames.put(index, people)
         self.times[index : index + 1] = [people[0].time]
         self._reached = index + 1
         self.revision += 1
 
     def track(self, source: Source, options: Options) -> None:
         self.cancel()
-        self._before = self.options, list(self.frames)
+        self._before = self.options, list(self.frames.entries)
         self.options, self._reached = options, 0
         self.job = Job(partial(self._run, source, options), "Tracking")
 
@@ -54,15 +55,16 @@ class Take:
     def stay(self, index: int) -> tuple[int, int]:
         """The first and last of the frames round this one through which the person stays in view."""
         first = last = index
-        while first > 0 and self.frames[first - 1][0].status != "absent":
+        entries = self.frames.entries
+        while first > 0 and entries[first - 1].status != "absent":
             first -= 1
-        while last + 1 < len(self.frames) and self.frames[last + 1][0].status != "absent":
+        while last + 1 < len(entries) and entries[last + 1].status != "absent":
             last += 1
         return first, last
 
     def _undo(self) -> None:
         if self._reached < len(self.frames):
-            self.options, self.frames[:] = self._before
+            self.options, self.frames.entries[:] = self._before
             self.revision += 1
 
     def _run(self, source: Source, options: Options, job: Job) -> None:

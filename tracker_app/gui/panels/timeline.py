@@ -117,12 +117,12 @@ class Timeline(Canvas):
         head = playback.playhead
         end = round(self.x_of(playback, head.times[-1])) if head.times else 0
         times = [self._time_at(playback, x) for x in range(_MARGIN, end)]
-        poses = [playback.take.frames[head.frame_at(time)][0] for time in times]
+        entries, indices = playback.take.frames.entries, map(head.frame_at, times)
         words = [
-            (pose.activity, pose.status)
-            if head.next_time(time) - pose.time <= OUTAGE_SECONDS
+            (entries[index].activity, entries[index].status)
+            if head.next_time(time) - head.times[index] <= OUTAGE_SECONDS
             else ("", "absent")
-            for time, pose in zip(times, poses, strict=True)
+            for time, index in zip(times, indices, strict=True)
         ]
         self._runs = _runs(activity for activity, _ in words), _runs(status for _, status in words)
 
