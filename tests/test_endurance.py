@@ -1,5 +1,6 @@
 """Interruptions and failing disks end cleanly, and lose nothing."""
 
+import gc
 import os
 import shutil
 import signal
@@ -39,6 +40,17 @@ def test_an_interrupted_run_leaves_the_old_output(clip, tmp_path, number):
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 130
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="None is immortal")
+def test_no_library_uses_up_the_references_to_none(clip, tmp_path):
+    """Python aborts when they run out, some minutes into a video."""
+    counts = []
+    for _ in range(2):
+        export(Pipeline(clip, Options()), [tmp_path / "out.mp4"])
+        gc.collect()
+        counts.append(sys.getrefcount(None))
+    assert counts[1] > counts[0] - 100
 
 
 def test_a_failing_disk_leaves_every_old_output(clip, tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 import io
 import pickle
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from types import FunctionType
 from typing import Any, NamedTuple, overload
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, overload
 from tracker_app.sessions.session import People
 from tracker_app.sessions.spool import Spool
 
-_LATEST = 2048  # Frames.
+_LATEST = 1024  # Frames.
 _READ = 4096  # Enough for the plots of a clip at 240 frames a second.
 
 
@@ -44,11 +44,12 @@ class Shelf(Sequence[People]):
 
     def __getitem__(self, index: int | slice) -> People | list[People]:
         if isinstance(index, slice):
-            return list(map(self.people_of, self.entries[index]))
-        return self.people_of(self.entries[index])
+            return [_people(entry, self._read) for entry in self.entries[index]]
+        return _people(self.entries[index], self._read)
 
-    def people_of(self, entry: Entry) -> People:
-        return self._read(entry.people) if isinstance(entry.people, int) else entry.people
+    def read_once(self, entry: Entry) -> People:
+        """Past the cache, which keeps what is on show."""
+        return _people(entry, self._archive.read)
 
     def put(self, index: int, people: People) -> None:
         if len(self._latest) >= _LATEST:
@@ -57,6 +58,10 @@ class Shelf(Sequence[People]):
                 self.entries[oldest] = entry._replace(people=self._archive.write(entry.people))
         self.entries[index : index + 1] = [Entry(people[0].status, people[0].activity, people)]
         self._latest.append(index)
+
+
+def _people(entry: Entry, read: Callable[[int], People]) -> People:
+    return read(entry.people) if isinstance(entry.people, int) else entry.people
 
 
 class _Archive:
