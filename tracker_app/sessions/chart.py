@@ -48,10 +48,10 @@ class Chart:
         some = space.embedding[:: -(-len(flat) // _MOST_POINTS)]
         latents = some[_nearest(places, some[:, axes])]
         latents[:, axes] = places
-        precisions = {
-            name: cv2.GaussianBlur(-np.log(process.variance(latents)).reshape(_CELLS, _CELLS), (0, 0), 1.2)
-            for name, process in zip(MAPS, (space.motion, space.appearance), strict=True)
-        }
+        precisions = {}
+        for name, process in zip(MAPS, (space.motion, space.appearance), strict=True):
+            rows = [process.variance(row) for row in np.split(latents, _CELLS)]  # At once, it takes 20 MB.
+            precisions[name] = cv2.GaussianBlur(-np.log(rows), (0, 0), 1.2)
         own = np.flatnonzero(states.spaces == number)
         activities = states.activities[own[_nearest(space.embedding, states.latents[own])]]
         return cls(space, number, axes, bounds, precisions, activities, _flow(model, own, axes, bounds))
