@@ -27,7 +27,9 @@ from tracker_app.stages import Follower, Observation, Observer, Spotter, pixel_r
 from tracker_app.warm_up import warm_up
 
 _OBSERVATIONS_AHEAD = 512  # They are small, and cover the tracker's start and its bursts of smoothing.
-_FRAMES_AHEAD, _PICTURES_AHEAD = 3, 28
+_FRAMES_AHEAD = 3
+_PICTURES_AHEAD = 64  # Decoding goes on through a burst of smoothing.
+_PICTURES_IN_VIEW = 16  # The window, which asks for insight, has other work for the cores and the memory.
 _OBSERVATION_BATCH, _PICTURE_BATCH = 32, 4
 _COSTLY_PIXELS = 1280 * 720
 _FRAMES_COMING = 3  # That the network may start on.
@@ -134,7 +136,8 @@ class Pipeline:
         if keep_frames:
             decoded = partial(Ahead, self._decode(True), _FRAMES_AHEAD, "decoding")
             return Ahead(self._capture(observe, decoded, True), _FRAMES_AHEAD, "capture")
-        decoded = partial(Ahead, self._decode(False), _PICTURES_AHEAD, "decoding", _PICTURE_BATCH)
+        depth = _PICTURES_IN_VIEW if self.options.insight else _PICTURES_AHEAD
+        decoded = partial(Ahead, self._decode(False), depth, "decoding", _PICTURE_BATCH)
         captured = self._capture(observe, decoded, False)
         # Where decoding fills one of two cores, a third thread only gets in the way of the other two.
         crowded = (os.cpu_count() or 1) <= 2 and math.prod(first.size) >= _COSTLY_PIXELS
