@@ -1,7 +1,7 @@
 """Between poses, which come one at a time, and a Track, which holds them all."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 
 import numpy as np
@@ -47,10 +47,10 @@ class Collector:
         return track
 
 
-def poses_of(track: Track) -> Iterator[TrackedPose]:
-    columns = [getattr(track, name) for name in COLUMNS]
-    for row in zip(*(column.tolist() if column.ndim == 1 else column for column in columns), strict=True):
-        yield TrackedPose(**dict(zip(COLUMNS, row, strict=True)))
+def poses_of(track: Track, rows: Iterable[int] | None = None) -> Iterator[TrackedPose]:
+    columns = vars(track).items()
+    for row in range(len(track)) if rows is None else rows:
+        yield TrackedPose(**{name: each.item(row) if each.ndim == 1 else each[row] for name, each in columns})
 
 
 def scale_of(joints: np.ndarray) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +11,6 @@ import numpy as np
 from core.errors import InputError
 from tracker_app import demo
 from tracker_app.exports.arrays import load_track
-from tracker_app.exports.take import poses_of
 from tracker_app.options import Options, load_model
 from tracker_app.sessions.job import Job
 from tracker_app.sessions.playback import Playback
@@ -31,13 +29,11 @@ def play_take(title: str, poses: Path, video: Path, options: Options) -> Playbac
     track = load_track(poses)
 
     def prepare(playback: Playback, job: Job) -> Source | None:
-        for _, people in groupby(poses_of(track), lambda pose: pose.time):
-            job.report("Reading the take")
-            playback.take.put(len(playback.take.frames), list(people))
+        playback.take.fill(track)
         if track.frame[0] == 0 and video.is_file():
             with suppress(InputError):  # A recording that was killed at once has no picture yet.
                 return VideoFile(video)
-        width, height = 1.05 * np.nan_to_num(track.pixels).max(axis=(0, 1)) + 1
+        width, height = 1.05 * np.fmax.reduce(track.pixels, axis=(0, 1), initial=0) + 1
         playback.note, playback.size = "This take has no video.", (round(width), round(height))
         return None
 

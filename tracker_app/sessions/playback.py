@@ -68,7 +68,7 @@ class Playback(Session):
         entries = self.take.frames.entries[first : None if last is None else last + 1]
         for number, entry in enumerate(entries):
             job.report(job.stage, number / len(entries))
-            yield from self.take.frames.read_once(entry)
+            yield from entry.fetch()
 
     def wait(self, job: Job) -> None:
         """Hold another job up until the poses are final."""

@@ -16,11 +16,15 @@ _READ = 4096  # Enough for the plots of a clip at 240 frames a second.
 
 
 class Entry(NamedTuple):
-    """What the timeline shows of the main person; and everybody's poses, or the number of their record."""
+    """What the timeline shows of the main person; and everybody's poses, or the number to `read` them by."""
 
     status: str
     activity: str
     people: People | int
+    read: Callable[[int], People]
+
+    def fetch(self) -> People:
+        return self.read(self.people) if isinstance(self.people, int) else self.people
 
 
 class Shelf(Sequence[People]):
@@ -30,7 +34,7 @@ class Shelf(Sequence[People]):
         self.entries: list[Entry] = []
         self._latest: deque[int] = deque()
         self._archive = _Archive()
-        self._read = lru_cache(_READ)(self._archive.read)
+        self._read, self._kept = self._archive.read, lru_cache(_READ)(Entry.fetch)
         self.close = self._archive.spool.close
 
     def __len__(self) -> int:
@@ -44,24 +48,19 @@ class Shelf(Sequence[People]):
 
     def __getitem__(self, index: int | slice) -> People | list[People]:
         if isinstance(index, slice):
-            return [_people(entry, self._read) for entry in self.entries[index]]
-        return _people(self.entries[index], self._read)
-
-    def read_once(self, entry: Entry) -> People:
-        """Past the cache, which keeps what is on show."""
-        return _people(entry, self._archive.read)
+            return list(map(self._fetch, self.entries[index]))
+        return self._fetch(self.entries[index])
 
     def put(self, index: int, people: People) -> None:
         if len(self._latest) >= _LATEST:
             entry = self.entries[oldest := self._latest.popleft()]
             if not isinstance(entry.people, int):
                 self.entries[oldest] = entry._replace(people=self._archive.write(entry.people))
-        self.entries[index : index + 1] = [Entry(people[0].status, people[0].activity, people)]
+        self.entries[index : index + 1] = [Entry(people[0].status, people[0].activity, people, self._read)]
         self._latest.append(index)
 
-
-def _people(entry: Entry, read: Callable[[int], People]) -> People:
-    return read(entry.people) if isinstance(entry.people, int) else entry.people
+    def _fetch(self, entry: Entry) -> People:
+        return self._kept(entry) if isinstance(entry.people, int) else entry.people
 
 
 class _Archive:

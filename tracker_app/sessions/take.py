@@ -1,12 +1,18 @@
 """A clip's poses, and the tracking that makes them or makes them again."""
 
+import sys
 import threading
 from contextlib import closing
 from functools import partial
+from itertools import count, repeat
+
+import numpy as np
 
 from core.errors import InputError
+from tracker_app.exports.take import poses_of
 from tracker_app.options import Options
 from tracker_app.pipeline import Pipeline
+from tracker_app.results import Track
 from tracker_app.sessions.job import Job
 from tracker_app.sessions.session import People
 from tracker_app.sessions.shelf import Entry, Shelf
@@ -35,6 +41,20 @@ class Take:
         self.frames.put(index, people)
         self.times[index : index + 1] = [people[0].time]
         self._reached = index + 1
+        self.revision += 1
+
+    def fill(self, track: Track) -> None:
+        """With a stored take, whose rows become poses as they are asked for."""
+        starts = np.flatnonzero(np.diff(track.time, prepend=np.nan, append=np.nan) != 0)
+
+        def read(index: int) -> People:
+            return list(poses_of(track, range(starts[index], starts[index + 1])))
+
+        status, activity = (
+            map(sys.intern, column[starts[:-1]].tolist()) for column in (track.status, track.activity)
+        )
+        self.frames.entries += list(map(Entry, status, activity, count(), repeat(read)))
+        self.times += track.time[starts[:-1]].tolist()
         self.revision += 1
 
     def track(self, source: Source, options: Options) -> None:
