@@ -48,7 +48,7 @@ class Collector:
 
 
 def poses_of(track: Track, rows: Iterable[int] | None = None) -> Iterator[TrackedPose]:
-    columns = vars(track).items()
+    columns = [(name, getattr(track, name)) for name in COLUMNS]
     for row in range(len(track)) if rows is None else rows:
         yield TrackedPose(**{name: each.item(row) if each.ndim == 1 else each[row] for name, each in columns})
 
