@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from core.errors import InputError
-from tracker_app.exports.take import Collector
+from tracker_app.exports.take import collected
 from tracker_app.options import Options, PathLike
 from tracker_app.pipeline import Pipeline
 from tracker_app.results import Track, TrackedPose
@@ -26,14 +26,12 @@ def track(source: PathLike | int, **options: Any) -> TrackedClip:
     """Track a video, a folder of images, a camera or a stream, with the options of `shadowpose track`."""
     pipeline = Pipeline(source, Options(**options))
     pipeline.announce = warnings.warn
-    collector = Collector(np.float64)
     with closing(pipeline.results(with_frames=False)) as results:
-        for pose, _ in results:
-            collector.add(pose)
+        poses = collected((pose for pose, _ in results), np.float64)
     pipeline.require_somebody()
     for notice in sorted(pipeline.source.notices):
         warnings.warn(notice, stacklevel=2)
-    clip = TrackedClip(**vars(collector.finish()))
+    clip = TrackedClip(**vars(poses))
     clip.silhouette_method = pipeline.silhouette_method
     return clip
 

@@ -47,6 +47,13 @@ class Collector:
         return track
 
 
+def collected(poses: Iterable[TrackedPose], precision: type = np.float32) -> Track:
+    collector = Collector(precision)
+    for pose in poses:
+        collector.add(pose)
+    return collector.finish()
+
+
 def poses_of(track: Track, rows: Iterable[int] | None = None) -> Iterator[TrackedPose]:
     columns = [(name, getattr(track, name)) for name in COLUMNS]
     for row in range(len(track)) if rows is None else rows:

@@ -4,7 +4,7 @@ import weakref
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tracker_app.exports.take import Collector
+from tracker_app.exports.take import collected
 from tracker_app.sessions.job import Job
 from tracker_app.sessions.playback import Playback
 
@@ -33,11 +33,8 @@ class Analysis:
 def _analyse(playback: Playback, job: Job) -> "Report":
     from tracker_app.gait import analyse_gait  # SciPy is slow to import.
 
-    collector = Collector()
-    for pose in playback.poses(job, *playback.playhead.bounds):
-        collector.add(pose)
     return analyse_gait(
-        collector.finish(),
+        collected(playback.poses(job, *playback.playhead.bounds)),
         playback.title,
         playback.take.options if playback.pipeline else None,
     )
