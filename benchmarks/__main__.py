@@ -34,6 +34,7 @@ def main() -> None:
         parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory() as scratch:
         bench = measuring.Bench(arguments.inputs or Path(scratch), Path(scratch), arguments.video)
+        bench.command(PARTS["sizes"][0])  # It fills the cache of kernels, even if the command is skipped.
         print("| Task | Command | Python | Window | MediaPipe | Decoding |\n" + "|---" * 6 + "|")
         for task in (task for part in arguments.parts or PARTS for task in PARTS[part]):
             offered = set(task.interfaces) - set(arguments.without)

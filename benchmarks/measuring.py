@@ -104,7 +104,7 @@ class Bench:
         return str(path)
 
     def _run(self, task: Task, call: Call, self_timed: bool, again: bool = False) -> str:
-        """A run that had to compile kernels is not counted."""
+        """A command that says that it had to compile kernels is run again."""
         given, options = self._input(task.input) if task.input else "", task.options
         homes = {f"XDG_{kind}_HOME": str(self._scratch) for kind in ("CONFIG", "DATA")}
         with ExitStack() as stack:
